@@ -1,0 +1,48 @@
+"""What the benchmarks share: their arguments, the data sets, and how a result is printed."""
+
+import argparse
+import csv
+import json
+import logging
+import resource
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class Labelled:
+    texts: list[str]
+    labels: list[str]
+    groups: list[str] | None
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    arguments = argparse.ArgumentParser(description=description)
+    arguments.add_argument("data", type=Path, help="a folder with one folder of train.csv and test.csv per data set")
+    return arguments
+
+
+def read(path: Path) -> Labelled:
+    """The `source` column, where there is one, holds the groups."""
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    groups = [row["source"] for row in rows] if "source" in rows[0] else None
+    return Labelled([row["text"] for row in rows], [row["label"] for row in rows], groups)
+
+
+def show_progress() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("branchwise").setLevel(logging.INFO)
+
+
+def peak_gib() -> float:
+    """The most memory that this process has held."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20)
+
+
+def report(**figures: object) -> None:
+    rounded = {name: round(value, 2) if isinstance(value, float) else value for name, value in figures.items()}
+    print(json.dumps(rounded), flush=True)

@@ -1,0 +1,70 @@
+"""The trained object that users hold: a taxonomy, scorers and their calibration."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from branchwise.answering import answered, evaluated, member_scores, windows
+from branchwise.data.entries import joined
+from branchwise.data.objects import object_entries, text_rows
+from branchwise.decisions.answers import Answer
+from branchwise.storage import ModelParts, load_model, save_model
+from branchwise.taxonomy import Taxonomy
+
+
+class Classifier:
+    """Made by `branchwise.train` or `branchwise.load`.
+
+    `texts` is strings, or records or a DataFrame with the model's text columns.
+    """
+
+    def __init__(self, parts: ModelParts) -> None:
+        self._parts, self._space = parts, parts.decider.space
+
+    @property
+    def taxonomy(self) -> Taxonomy:
+        """The nodes, each with a `path`, an `id` and a `description`."""
+        return self._space.taxonomy
+
+    @property
+    def multi_path(self) -> bool:
+        return self._space.multi_path
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        """The settings, the data options and the record of training."""
+        return self._parts.manifest()
+
+    def __repr__(self) -> str:
+        return f"Classifier({' + '.join(self._parts.members)}, {self.taxonomy})"
+
+    def predict(self, texts: Any, *, top_k: int | None = None) -> list[Answer]:
+        """One answer for each text. With `top_k`, each also has the next `top_k - 1` alternatives."""
+        return [answer for _, answer in answered(self._parts, self._texts(texts), str, top_k)]
+
+    def predict_proba(self, texts: Any) -> np.ndarray:
+        """Shape (rows, nodes), in the order of `taxonomy`. The row of an empty text is all zeros."""
+        texts = self._texts(texts)
+        probabilities = np.zeros((len(texts), len(self.taxonomy)), dtype=np.float32)
+        filled = (row for row, text in enumerate(texts) if text.strip())
+        for rows in windows(self._parts, filled, texts.__getitem__):
+            scores = member_scores(self._parts, [texts[row] for row in rows])
+            probabilities[rows] = self._parts.decider.probabilities(scores)
+        return probabilities
+
+    def evaluate(self, texts: Any, labels: Any, *, threshold: float | None = None) -> dict[str, Any]:
+        """The figures of `branchwise evaluate --json`. With `threshold`, every node above it counts as predicted."""
+        return evaluated(self._parts, object_entries(texts, labels, None, self._parts.options.text), threshold)
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        save_model(self._parts, Path(path), overwrite)
+
+    def _texts(self, texts: Any) -> list[str]:
+        return [joined(parts) for parts in text_rows(texts, self._parts.options.text)]
+
+
+def load(path: str | os.PathLike[str], *, device: str = "auto") -> Classifier:
+    """Open a model folder. Needs no network."""
+    return Classifier(load_model(Path(path), device))

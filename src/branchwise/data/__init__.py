@@ -1,0 +1,1 @@
+"""Files and Python objects in, examples out; answers back to files."""

@@ -1,0 +1,52 @@
+"""Values from JSON, workbooks, Parquet and Python, as the text that a person would see."""
+
+import datetime
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class WrittenNumber(str):
+    """A JSON number, kept as it was written: 1.10 is not 1.1."""
+
+
+def is_sequence(value: object) -> bool:
+    return isinstance(value, list | tuple | np.ndarray)
+
+
+def cell_text(value: Any) -> str:
+    """Missing values are empty, whole numbers have no decimals, and a list of tokens is joined by spaces."""
+    if isinstance(value, str):
+        return str(value) if value.isascii() else _SURROGATE.sub("\ufffd", str(value))
+    if value is None or type(value).__name__ in {"NAType", "NaTType"}:  # pandas is not a dependency
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else str(int(value) if float(value).is_integer() else value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if is_sequence(value):
+        return " ".join(map(cell_text, value))
+    return json_text(value) if isinstance(value, Mapping) else str(value)
+
+
+def json_text(value: Any) -> str:
+    """The value as JSON, with numbers as they were written."""
+    if isinstance(value, WrittenNumber):
+        return str(value)
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{json_text(str(key))}: {json_text(item)}" for key, item in value.items()) + "}"
+    if is_sequence(value):
+        return "[" + ", ".join(map(json_text, value)) + "]"
+    if isinstance(value, float) and not math.isfinite(value):
+        return "null"
+    return json.dumps(value if isinstance(value, int | float | None) else cell_text(value), ensure_ascii=False)

@@ -1,0 +1,100 @@
+"""The one split of the rows into fit, choose and promise parts."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from branchwise.data.spelling import folded
+from branchwise.label_space import Targets
+
+_ROWS_FOR_CHOOSE = 100
+_ROWS_FOR_PROMISE = 2000
+_VALID_ROWS_FOR_PROMISE = 400
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True)
+class Split:
+    """Row numbers. Fit rows train; choose rows stop training and calibrate; promise rows are kept unseen.
+
+    The held-out parts are in hash order, so that their first rows are a fair sample.
+    """
+
+    fit: np.ndarray
+    choose: np.ndarray
+    promise: np.ndarray
+    choose_share: float
+    promise_share: float
+
+
+def split_rows(
+    texts: Sequence[str], groups: Sequence[str] | None, targets: Targets, seed: int, valid_rows: int = 0
+) -> Split:
+    """Split by a seeded hash. When `valid_rows` is given, the last so many rows supply both held-out parts.
+
+    Such a row that shares its text or group with a training row is in no part.
+    """
+    unit, position = _units(texts, groups, seed)
+    rows = len(texts)
+    if valid_rows:
+        fit = np.arange(rows) < rows - valid_rows
+        usable = ~np.isin(unit, unit[fit])
+        promise_share = 0.5 if usable.sum() >= _VALID_ROWS_FOR_PROMISE else 0.0
+        choose_share = 1 - promise_share
+        promise = usable & (position < promise_share)
+        choose = usable & ~promise
+    else:
+        share = min(0.1, max(0.05, 200 / rows), 5000 / rows)
+        promise_share = share if rows >= _ROWS_FOR_PROMISE else 0.0
+        choose_share = share if rows >= _ROWS_FOR_CHOOSE else 0.0
+        # The parts lie at opposite ends, so that the smaller shares of a larger data set take no former fit row.
+        promise, choose = position < promise_share, position >= 1 - choose_share
+        choose &= ~np.isin(unit, _units_with_last_rows(unit, targets, ~promise & ~choose, choose))
+        fit = ~promise & ~choose
+        if not fit.any():  # a few huge groups, all drawn as promise rows
+            fit, promise = promise, fit
+    order = np.argsort(position, kind="stable")
+    return Split(np.flatnonzero(fit), order[choose[order]], order[promise[order]], choose_share, promise_share)
+
+
+def wording(text: str) -> str:
+    """The same for texts that differ only in case, punctuation or word order."""
+    text = folded(text)
+    return " ".join(sorted(_WORD.findall(text))) or text
+
+
+def _units(texts: Sequence[str], groups: Sequence[str] | None, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Per row: the number of the set of rows that it must stay with, and that set's place in [0, 1)."""
+    by_text = np.array([_hash("text", wording(text), seed) for text in texts], dtype=np.uint64)
+    by_group = by_text.copy()
+    for row, group in enumerate(groups or ()):
+        if group.strip():
+            by_group[row] = _hash("group", folded(group), seed)
+    keys, links = np.unique(np.stack([by_text, by_group]), return_inverse=True)
+    graph = sparse.coo_array((np.ones(len(texts)), tuple(links)), shape=(len(keys), len(keys)))
+    count, unit_of_key = connected_components(graph, directed=False)
+    unit = unit_of_key[links[0]]
+    lowest = np.full(count, np.iinfo(np.uint64).max, dtype=np.uint64)
+    np.minimum.at(lowest, unit, by_group)
+    return unit, (lowest[unit] & np.uint64(0xFFFFFFFF)) / 2**32  # the minimum skews only the high bits
+
+
+def _hash(kind: str, key: str, seed: int) -> int:
+    return int.from_bytes(hashlib.blake2b(f"{seed}:{kind}:{key}".encode(), digest_size=8).digest())
+
+
+def _units_with_last_rows(unit: np.ndarray, targets: Targets, fit: np.ndarray, choose: np.ndarray) -> list[int]:
+    """The choose units that must go back, so that each of their classes has a fit row."""
+    trained = set(targets.ends[fit].indices.tolist())
+    returned = []
+    for row in np.flatnonzero(choose):
+        ends = targets.ends.indices[targets.ends.indptr[row] : targets.ends.indptr[row + 1]].tolist()
+        if not trained.issuperset(ends):
+            trained.update(ends)
+            returned.append(int(unit[row]))
+    return returned

@@ -1,0 +1,1 @@
+"""Every file format as one kind of table: named columns, and rows that know their line."""

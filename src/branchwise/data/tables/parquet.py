@@ -1,0 +1,35 @@
+"""Parquet."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from branchwise.data.tables.table import Header, Row, Source, Table
+from branchwise.errors import InputError
+
+_BATCH = 2048
+
+
+def parquet_table(source: Source, header: Header) -> Table:
+    with _explained(source):
+        columns = pq.read_schema(source.path).names
+    if not header.fits(columns):
+        raise header.missing(str(source), columns)
+    return Table(str(source), columns, _rows(source), "row")
+
+
+def _rows(source: Source) -> Iterator[Row]:
+    with _explained(source), pq.ParquetFile(source.path, pre_buffer=False) as file:
+        batches = (zip(*(column.to_pylist() for column in batch), strict=True) for batch in file.iter_batches(_BATCH))
+        for number, cells in enumerate((cells for batch in batches for cells in batch), 1):
+            yield Row(number, list(cells))
+
+
+@contextmanager
+def _explained(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"Cannot read {source} as Parquet: {error} Export or copy the file again.") from error

@@ -1,0 +1,1 @@
+"""Taxonomies in the forms in which they are published."""

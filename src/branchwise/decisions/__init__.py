@@ -1,0 +1,1 @@
+"""From node scores to calibrated answers, in NumPy, for any model."""

@@ -1,0 +1,92 @@
+"""One path per text: a softmax over outcomes, with weights fitted by log-loss."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from branchwise.decisions.answers import Answer, best_columns, predictions
+from branchwise.decisions.probabilities import node_probabilities, path_weights, softmax
+from branchwise.label_space import LabelSpace, Targets
+
+_MAX_CELLS = 1 << 26  # of all terms together; past it, the first rows are enough to fit a few weights
+_PRIOR_ROWS = 0.05  # keeps the weights finite when a few held-out rows are all right
+
+
+class SinglePathDecider:
+    """Turns the members' scores into answers. `weights` has the shape (members, levels)."""
+
+    def __init__(self, space: LabelSpace, weights: np.ndarray) -> None:
+        self.space, self.weights = space, weights
+        self._mixers = [path_weights(space, member) for member in weights]
+
+    @classmethod
+    def fit(cls, scores: Sequence[np.ndarray], targets: Targets) -> "SinglePathDecider":
+        """Calibrate, and blend, the members' scores on held-out rows."""
+        space, depth = targets.space, targets.space.tree.depth
+        rows = slice(rows_to_fit(space, len(scores) * depth))
+        levels = [path_weights(space, one_hot) for one_hot in np.eye(depth)]
+        terms = np.stack([member[rows] @ level.T for member in scores for level in levels])
+        return cls(space, fit_weights(terms, targets[rows]).reshape(len(scores), depth))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"weights": self.weights}
+
+    def outcome_probabilities(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+        first, *others = (mixer @ member.T for mixer, member in zip(self._mixers, scores, strict=True))
+        return softmax(sum(others, first).T)
+
+    def probabilities(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+        """Shape (rows, taxonomy nodes)."""
+        return node_probabilities(self.space, self.outcome_probabilities(scores))
+
+    def log_loss(self, scores: Sequence[np.ndarray], targets: Targets) -> float:
+        right = _right_outcomes(targets) * self.outcome_probabilities(scores)
+        return float(-np.log(right.sum(axis=1) + 1e-12).mean())
+
+    def answers(self, texts: Sequence[str], scores: Sequence[np.ndarray], top_k: int | None) -> list[Answer]:
+        probabilities = self.outcome_probabilities(scores)
+        best = best_columns(probabilities, top_k or 1)
+        nodes, confidences = self.space.outcomes[best].tolist(), np.take_along_axis(probabilities, best, 1).tolist()
+        ranked = (predictions(self.space.taxonomy, *row) for row in zip(nodes, confidences, strict=True))
+        return [
+            Answer(text, "complete", row[:1], row[1:] if top_k else None)
+            for text, row in zip(texts, ranked, strict=True)
+        ]
+
+
+def rows_to_fit(space: LabelSpace, terms: int) -> int:
+    """How many held-out rows to give `fit_weights`, so that its memory is bounded."""
+    return max(50, _MAX_CELLS // (terms * len(space.leaves)))
+
+
+def fit_weights(terms: np.ndarray, targets: Targets) -> np.ndarray:
+    """The weights, none negative, whose sum of `terms` gives the softmax with the lowest log-loss.
+
+    Shapes: terms is (terms, rows, outcomes), the result (terms,). With no rows, every weight is 1.
+    """
+    from scipy.optimize import minimize  # slow to import, and prediction does not need it
+
+    count, rows, _ = terms.shape
+    if not rows:
+        return np.ones(count)
+    flat = (terms - terms.max(axis=2, keepdims=True)).reshape(count, -1)
+    row, outcome = _right_outcomes(targets).nonzero()
+
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = np.einsum("t,tc->c", weights.astype(np.float32), flat).reshape(rows, -1)
+        probabilities = softmax(np.maximum(scores - scores.max(axis=1, keepdims=True), -80))
+        right = np.bincount(row, probabilities[row, outcome], minlength=rows)
+        probabilities[row, outcome] *= 1 - 1 / right[row]
+        loss = -np.log(right).sum() + _PRIOR_ROWS * np.square(weights - 1).sum()
+        gradient = np.einsum("tc,c->t", flat, probabilities.ravel()) + 2 * _PRIOR_ROWS * (weights - 1)
+        return loss / rows, gradient / rows
+
+    start, bounds = np.full(count, 1 / count), [(0, None)] * count
+    fitted = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5})
+    return np.asarray(fitted.x)
+
+
+def _right_outcomes(targets: Targets) -> np.ndarray:
+    """Shape (rows, outcomes). A partial label accepts every outcome below it."""
+    space = targets.space
+    return np.asarray((targets.ends @ space.paths[space.leaves].T).astype(bool).toarray())

@@ -1,0 +1,32 @@
+"""The exceptions that Branchwise raises on purpose, and the phrases that their messages share."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+
+class InputError(ValueError):
+    """The data, options or model folder are wrong. The message gives the cause and the remedy."""
+
+
+def quoted(value: object, limit: int = 80) -> str:
+    """A user's value in quotes, cut to a length that fits in a message."""
+    text = str(value)
+    return f'"{text}"' if len(text) <= limit else f'"{text[:limit]}..."'
+
+
+def listed(values: Sequence[object], limit: int = 10) -> str:
+    """The first few values, and how many more there are."""
+    shown = ", ".join(map(str, values[:limit]))
+    return shown if len(values) <= limit else f"{shown} and {len(values) - limit:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    """A number and its noun: "1 row", "2,000 rows"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` most likely misspells, if any is close."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(word.casefold(), by_folded, n=1)
+    return by_folded[close[0]] if close else None

@@ -1,0 +1,91 @@
+"""Accuracy, F1 and calibration, counted row by row in constant memory."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from branchwise.decisions.answers import CONFIDENCE_DIGITS, Answer
+from branchwise.label_space import Label, LabelSpace
+from branchwise.taxonomy import NodePath, path_text, with_ancestors
+
+TOP_K = (1, 3, 5)
+
+_BINS = 15
+_STEPS = 10**CONFIDENCE_DIGITS
+
+
+class Scoreboard:
+    """Running totals of answers against labels. A node is its whole path, never its bare name."""
+
+    def __init__(self, space: LabelSpace) -> None:
+        self.space = space
+        self.rows = self.exact = 0
+        self.hit, self.extra, self.missed = Counter[NodePath](), Counter[NodePath](), Counter[NodePath]()
+        self.unknown = Counter[NodePath]()
+        self.level_rows, self.level_right, self.within = Counter[int](), Counter[int](), Counter[int]()
+        self.ranked = False
+        self.by_confidence = np.zeros((_STEPS + 1, 2), dtype=np.int32)  # wrong and right rows at each confidence
+
+    def add(self, label: Label, answer: Answer) -> None:
+        self.unknown.update(path for path in label if path not in self.space.taxonomy.index)
+        truth = with_ancestors(label)
+        found = with_ancestors(self._as_deep_as(label, one.path) for one in answer.predicted)
+        self.rows += 1
+        self.exact += truth == found
+        self.hit.update(truth & found)
+        self.extra.update(found - truth)
+        self.missed.update(truth - found)
+        wrong_depths = set(map(len, truth ^ found))
+        for depth in set(map(len, truth)):
+            self.level_rows[depth] += 1
+            self.level_right[depth] += depth not in wrong_depths
+        if answer.predicted and answer.alternatives is not None and not self.space.multi_path:
+            self.ranked = True
+            right = [(self._as_deep_as(label, one.path),) == label for one in answer.predicted + answer.alternatives]
+            self.within.update(k for k in TOP_K if any(right[:k]))
+            if not self._is_partial(label[0]):  # the confidence is about a whole path, which such a label cannot judge
+                self.by_confidence[round(answer.predicted[0].confidence * _STEPS), int(right[0])] += 1
+
+    def figures(self) -> dict[str, Any]:
+        """Every rate is a fraction."""
+        hit, extra, missed = self.hit.total(), self.extra.total(), self.missed.total()
+        f1 = {
+            node: 2 * self.hit[node] / (2 * self.hit[node] + self.extra[node] + self.missed[node])
+            for node in sorted({*self.hit, *self.extra, *self.missed})
+        }
+        figures: dict[str, Any] = {
+            "rows": self.rows,
+            "path_accuracy": self.exact / self.rows,
+            "level_accuracy": [self.level_right[depth] / rows for depth, rows in sorted(self.level_rows.items())],
+            "micro_f1": 2 * hit / (2 * hit + extra + missed),
+            "macro_f1": sum(f1.values()) / len(f1),
+            "macro_f1_all_nodes": sum(f1.values()) / len(self.space.taxonomy),
+            "hierarchical_precision": hit / max(hit + extra, 1),
+            "hierarchical_recall": hit / (hit + missed),
+        }
+        if self.ranked:
+            figures["top_k_accuracy"] = {str(k): self.within[k] / self.rows for k in TOP_K}
+        if self.by_confidence.any():
+            figures["calibration_error"] = self._calibration_error()
+        figures["unknown_labels"] = {path_text(path): rows for path, rows in self.unknown.most_common()}
+        return figures
+
+    def _is_partial(self, path: NodePath) -> bool:
+        taxonomy = self.space.taxonomy
+        return self.space.partial and path in taxonomy.index and not taxonomy.is_leaf[taxonomy.index[path]]
+
+    def _as_deep_as(self, label: Label, path: NodePath) -> NodePath:
+        """The predicted path, without the levels that a partial label says nothing about."""
+        for end in label:
+            if self._is_partial(end) and (not self.space.multi_path or path[: len(end)] == end):
+                return path[: len(end)]
+        return path
+
+    def _calibration_error(self) -> float:
+        """The gap between confidence and accuracy, over bins that each hold the same number of rows."""
+        steps = np.flatnonzero(self.by_confidence.any(axis=1))
+        rows, right = self.by_confidence[steps].sum(axis=1), self.by_confidence[steps, 1]
+        gap_so_far = np.cumsum([0, *(rows * steps / _STEPS - right)])
+        edges = rows.sum() * np.arange(_BINS + 1) // _BINS
+        return float(np.abs(np.diff(np.interp(edges, np.cumsum([0, *rows]), gap_so_far))).sum() / rows.sum())

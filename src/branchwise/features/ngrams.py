@@ -1,0 +1,64 @@
+"""Word and character n-grams as 64-bit hashes, computed for many texts at once.
+
+Saved linear models hold these hashes, so a change to them is a change of the model format.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+_BASE = 0x9E3779B97F4A7C15  # odd, so that it has an inverse modulo 2^64
+_PAIR = np.uint64(0xC2B2AE3D27D4EB4F)
+_SPACE = ord(" ")
+
+_IN_WORD = np.ones(1 << 16, dtype=bool)  # by code point; everything past the table is part of a word
+_IN_WORD[:0xC0] = [chr(code).isalnum() for code in range(0xC0)]
+_IN_WORD[0x2000:0x2070] = _IN_WORD[0x3000:0x3005] = _IN_WORD[0x3008:0x3020] = False  # punctuation
+_UNSPACED = np.zeros(1 << 16, dtype=bool)  # scripts without spaces between words, and emoji past the table
+_UNSPACED[0x0E00:0x1100] = _UNSPACED[0x1780:0x1800] = _UNSPACED[0x3040:] = True
+
+
+class Grams(NamedTuple):
+    """One entry per occurrence."""
+
+    rows: np.ndarray
+    hashes: np.ndarray
+
+
+class JoinedTexts:
+    """Texts laid end to end with a space on each side, so that any stretch's hash is a difference of two sums."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        spaced = [f" {' '.join(unicodedata.normalize('NFKC', text).casefold().split())} " for text in texts]
+        self.codes = np.frombuffer("".join(spaced).encode("utf-32-le"), dtype=np.uint32)
+        self.row = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) for text in spaced])
+        powers, self._inverses = (
+            np.cumprod(np.full(len(self.codes), base, dtype=np.uint64)) for base in (_BASE, pow(_BASE, -1, 2**64))
+        )
+        self._sums = np.cumulative_sum((self.codes + 1) * powers, include_initial=True)
+
+    def words(self) -> Grams:
+        """Words and pairs of words. In a script without spaces, every character is a word."""
+        in_word, alone = _IN_WORD.take(self.codes, mode="clip"), _UNSPACED.take(self.codes, mode="clip")
+        border = ~in_word | alone
+        starts = np.flatnonzero(in_word[1:] & (border[:-1] | alone[1:])) + 1
+        ends = np.flatnonzero(in_word[:-1] & (border[1:] | alone[:-1])) + 1
+        rows, hashes = self._grams(starts, ends)
+        paired = rows[:-1] == rows[1:]
+        pairs = (hashes[:-1] * _PAIR + hashes[1:])[paired]
+        return Grams(np.concatenate([rows, rows[1:][paired]]), np.concatenate([hashes, pairs]))
+
+    def characters(self) -> Grams:
+        """Every 3, 4 and 5 characters with no space inside them."""
+        solid, found = self.codes != _SPACE, []
+        unbroken = np.ones(max(0, len(solid) - 1), dtype=bool)
+        for size in (3, 4, 5):
+            unbroken = unbroken[:-1] & solid[size - 2 : -1]
+            starts = np.flatnonzero(unbroken)
+            found.append(self._grams(starts, starts + size))
+        return Grams(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _grams(self, starts: np.ndarray, ends: np.ndarray) -> Grams:
+        return Grams(self.row[starts], (self._sums[ends] - self._sums[starts]) * self._inverses[starts])

@@ -1,0 +1,81 @@
+"""Sublinear TF-IDF, with the words and the character n-grams each scaled to unit length."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from branchwise.features.ngrams import Grams, JoinedTexts
+
+_CHARACTERS_AT_ONCE = 1 << 20
+_ROW_MIX = np.uint64(0xD6E8FEB86659FD93)
+
+
+@dataclass(frozen=True)
+class _Block:
+    vocabulary: np.ndarray  # sorted hashes
+    idf: np.ndarray
+
+    def counts(self, grams: Grams, rows: int) -> sparse.csr_array:
+        """Shape (rows, vocabulary)."""
+        if not len(self.vocabulary):
+            return sparse.csr_array((rows, 0), dtype=np.float32)
+        order = np.argsort(grams.hashes)  # sorted keys are found far faster, and leave each row's columns sorted
+        hashes = grams.hashes[order]
+        columns = np.searchsorted(self.vocabulary, hashes).astype(np.int32)
+        known = self.vocabulary.take(columns, mode="clip") == hashes
+        cells = (np.ones(known.sum(), dtype=np.float32), (grams.rows[order[known]], columns[known]))
+        return sparse.csr_array(cells, shape=(rows, len(self.vocabulary)))
+
+    def vectors(self, grams: Grams, rows: int) -> sparse.csr_array:
+        matrix = self.counts(grams, rows)
+        values = (1 + np.log(matrix.data)) * self.idf[matrix.indices]
+        row = np.repeat(np.arange(rows), np.diff(matrix.indptr))
+        matrix.data = values / np.sqrt(np.bincount(row, values * values), dtype=np.float32)[row]
+        return matrix
+
+
+@dataclass(frozen=True)
+class Tfidf:
+    blocks: dict[str, _Block]  # by the method of JoinedTexts that gives their n-grams
+
+    @classmethod
+    def fit(cls, texts: Sequence[str], characters: bool) -> "Tfidf":
+        blocks = {}
+        for kind in ("words", "characters")[: 1 + characters]:
+            # Each hash once for every row that has it.
+            once = []
+            for chunk in _chunks(texts):
+                rows, hashes = getattr(JoinedTexts(chunk), kind)()
+                once.append(hashes[np.unique(hashes + rows.astype(np.uint64) * _ROW_MIX, return_index=True)[1]])
+            vocabulary, rows_with = np.unique(np.concatenate(once), return_counts=True)
+            blocks[kind] = _Block(vocabulary, (1 + np.log((1 + len(texts)) / (1 + rows_with))).astype(np.float32))
+        return cls(blocks)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Tfidf":
+        kinds = [kind for kind in ("words", "characters") if f"{kind}.idf" in arrays]
+        return cls({kind: _Block(arrays[f"{kind}.vocabulary"], arrays[f"{kind}.idf"]) for kind in kinds})
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {f"{kind}.{name}": array for kind, block in self.blocks.items() for name, array in vars(block).items()}
+
+    @property
+    def width(self) -> int:
+        return sum(len(block.idf) for block in self.blocks.values())
+
+    def vectors(self, texts: Sequence[str]) -> sparse.csr_array:
+        """Shape (rows, width)."""
+        parts = []
+        for chunk in _chunks(texts):
+            joined = JoinedTexts(chunk)
+            blocks = [block.vectors(getattr(joined, kind)(), len(chunk)) for kind, block in self.blocks.items()]
+            parts.append(sparse.hstack(blocks, format="csr"))
+        return sparse.vstack(parts, format="csr")
+
+
+def _chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    part = np.cumsum([len(text) for text in texts], dtype=np.int64) // _CHARACTERS_AT_ONCE
+    cuts = (np.flatnonzero(np.diff(part)) + 1).tolist()
+    return (texts[start:stop] for start, stop in zip([0, *cuts], [*cuts, len(texts)], strict=True))

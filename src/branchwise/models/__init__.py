@@ -1,0 +1,24 @@
+"""The models. Each is a folder with a `Settings` class in settings.py and a scorer class in scorer.py."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from branchwise.errors import InputError, quoted
+
+if TYPE_CHECKING:
+    from branchwise.models.scorer import Scorer
+    from branchwise.models.settings import ModelSettings
+
+DEFAULT_MODEL = "bhcn"
+SCORERS = {"bhcn": "BhcnScorer", "hidilated": "HiDilatedScorer", "linear": "LinearScorer"}
+
+
+def settings_class(model: str) -> "type[ModelSettings]":
+    """Never imports torch, so that a wrong setting is reported at once."""
+    if model not in SCORERS:
+        raise InputError(f"There is no model {quoted(model)}. Choose one of: {', '.join(SCORERS)}.")
+    return import_module(f"{__name__}.{model}.settings").Settings
+
+
+def scorer_class(model: str) -> "type[Scorer]":
+    return getattr(import_module(f"{__name__}.{model}.scorer"), SCORERS[model])

@@ -1,0 +1,1 @@
+"""DB-BHCN: a pretrained encoder under a branching head."""

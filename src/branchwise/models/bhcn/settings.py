@@ -1,0 +1,30 @@
+"""DB-BHCN's settings. docs/settings.md explains each."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from branchwise.models.settings import NetworkSettings
+
+
+class Settings(NetworkSettings):
+    encoder: str = Field("distilbert/distilbert-base-uncased", min_length=1)
+    pooling: Literal["cls", "mean"] | None = None
+    encoder_lr: float = Field(2e-4, gt=0)
+    classifier_lr: float = Field(1e-3, gt=0)
+    dropout: float = Field(0.1, ge=0, lt=1)
+    hidden_nonlinear: Literal["relu", "tanh"] = "relu"
+    lambda_l: float = Field(1.0, ge=0)
+    gamma_l: float = Field(-0.1, ge=-1, le=1)
+    lambda_h: float = Field(0.7, ge=0)
+    label_smoothing: float = Field(0.1, ge=0, lt=1)
+    head_epochs: int | None = Field(None, ge=0)
+    head_lr: float = Field(1e-2, gt=0)
+    freeze_embeddings: bool = True
+    frozen_layers: int | None = Field(None, ge=0)
+    packed: bool = True
+
+    @field_validator("hidden_nonlinear", mode="before")
+    @classmethod
+    def _published_spelling(cls, value: object) -> object:
+        return "tanh" if value == "tanhh" else value

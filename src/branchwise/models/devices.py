@@ -1,0 +1,26 @@
+"""Where a network runs, and in what precision."""
+
+import torch
+
+from branchwise.errors import InputError, quoted
+
+
+def chosen_device(name: str) -> torch.device:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    usable = [kind for kind, found in present.items() if found]
+    if name != "auto" and name not in usable:
+        raise InputError(f"This machine has no device {quoted(name)}. Choose one of: auto, {', '.join(usable)}.")
+    return torch.device(usable[0] if name == "auto" else name)
+
+
+def training_precision(device: torch.device, precision: str) -> torch.autocast:
+    """bf16 only where the hardware has it: emulated, it is slower than fp32."""
+    enabled = precision == "bf16" or (precision == "auto" and _has_bf16(device))
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+
+
+def _has_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    features = getattr(torch.cpu, "get_capabilities", dict)()  # older versions of torch cannot tell
+    return device.type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))

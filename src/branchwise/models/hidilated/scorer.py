@@ -1,0 +1,135 @@
+"""HiDilated as a scorer: building it, its training stage, and its files."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from branchwise.features.tokens import TokenReader
+from branchwise.label_space import LabelSpace, Targets
+from branchwise.models.devices import chosen_device
+from branchwise.models.focal import focal_balanced_loss
+from branchwise.models.hidilated.gcn import top_down_priors
+from branchwise.models.hidilated.label_branch import (
+    LabelBranch,
+    joint_loss,
+    matching_loss,
+    nearer_own_label,
+    sampled_pairs,
+)
+from branchwise.models.hidilated.network import HiDilated
+from branchwise.models.hidilated.node_head import refuse_large_head
+from branchwise.models.hidilated.path_loss import PathLoss
+from branchwise.models.hidilated.settings import Settings
+from branchwise.models.hidilated.vocabulary import tokenizer_and_table
+from branchwise.models.network import NetworkScorer, Stage, prior_logits, trained_parameters
+from branchwise.models.scorer import Job, Rows
+from branchwise.progress import Deadline
+
+_FILE = "weights.safetensors"
+_STEPS = 300  # the fewest that small data sets get
+
+
+class HiDilatedScorer(NetworkScorer):
+    network: HiDilated
+    label_branch: LabelBranch | None = None
+
+    @classmethod
+    def create(cls, settings: Settings, job: Job) -> Self:
+        fit, space, device = job.fit, job.fit.targets.space, chosen_device(job.device)
+        nodes, names = len(space.tree), [name.replace("_", " ") for name in space.names()]
+        refuse_large_head(nodes, settings)
+        torch.manual_seed(job.seed)
+        batch_size = settings.train_minibatch_size or 32
+        settings = settings.with_defaults(
+            max_len=384,
+            train_minibatch_size=batch_size,
+            epochs=min(40, max(6, math.ceil(_STEPS / math.ceil(len(fit) / batch_size)))),
+            lambda_1=1 / nodes,
+            lambda_2=1 / nodes,
+        )
+        assert settings.max_len
+        tokenizer, table, unknown_id = tokenizer_and_table(settings.embeddings, [*fit.texts, *names])
+        reader = TokenReader(tokenizer, settings.max_len, framed=False)
+        reader.warn_of_unknown_tokens(fit.texts, unknown_id, "embeddings")
+        named = torch.stack([table[torch.from_numpy(ids)].sum(dim=0) for ids in reader.ids(names)])
+        priors = top_down_priors(space.tree.parent, fit.targets.counts())
+        network = HiDilated(table, named, space.tree.parent, priors, settings)
+        network.head.bias.data.copy_(prior_logits(fit))
+        scorer = cls(settings, space, reader, network, device)
+        if settings.label_branch:
+            scorer.label_branch = LabelBranch(named, space.tree.parent, priors, settings.text_size).to(device)
+        return scorer
+
+    @classmethod
+    def load(cls, folder: Path, settings: Settings, space: LabelSpace, device: str) -> Self:
+        assert settings.max_len
+        weights, nodes = load_file(folder / _FILE), len(space.tree)
+        table = torch.empty_like(weights["embedding.weight"])
+        network = HiDilated(table, table.new_zeros(nodes, table.shape[1]), space.tree.parent, np.zeros(nodes, "f"), settings)
+        network.load_state_dict(weights)
+        reader = TokenReader.load(folder, settings.max_len, framed=False)
+        return cls(settings, space, reader, network, chosen_device(device))
+
+    def save(self, folder: Path) -> None:
+        self.reader.save(folder)
+        save_file({name: tensor.cpu() for name, tensor in self.network.state_dict().items()}, folder / _FILE)
+
+    def node_scores(self, output: tuple[Tensor, Tensor]) -> Tensor:
+        return output[0]
+
+    def stages(self, fit: Rows, rng: np.random.Generator, deadline: Deadline) -> Iterator[Stage]:
+        settings, network = self.settings, self.network
+        fit = fit.with_node_names() if settings.node_names else fit
+        tokens = self.reader.ids(fit.texts)
+        objective = _Objective(self, rng)
+        tables = [network.embedding.weight, *([network.token_scores.queries] if network.token_scores else [])]
+        others = [one for one in trained_parameters(objective) if not any(one is table for table in tables)]
+
+        def losses(module: nn.Module, rows: np.ndarray) -> dict[str, Tensor]:
+            batch = self.batch([self.reader.thinned(tokens[row], settings.token_dropout, rng) for row in rows])
+            return module(*batch, fit.targets[rows])
+
+        rates = {"lr": (settings.lr, others), "embedding_lr": (settings.embedding_lr, tables)}
+        lengths = np.array([len(ids) for ids in tokens])
+        yield Stage("Training", objective, rates, losses, lengths, settings.epochs, settings.train_minibatch_size)
+
+    @torch.inference_mode()
+    def diagnostics(self, rows: Rows, rng: np.random.Generator) -> dict[str, float]:
+        """Near a half, the label branch has collapsed."""
+        if self.label_branch is None:
+            return {}
+        self.network.eval()
+        nearer = [
+            nearer_own_label(*self.label_branch(self.network(ids, mask)[1]), rows.targets[batch], rng)
+            for batch, ids, mask in self.batches_by_length(self.reader.ids(rows.texts))
+        ]
+        return {"nearer_own_label": torch.cat(nearer).float().mean().item()}
+
+
+class _Objective(nn.Module):
+    """The network with what only training needs. Gives the weighted loss terms, all multiplied by the node count."""
+
+    def __init__(self, scorer: HiDilatedScorer, rng: np.random.Generator) -> None:
+        super().__init__()
+        self.network, self.label_branch = scorer.network, scorer.label_branch
+        self.settings, self.tensor, self.rng = scorer.settings, scorer.tensor, rng
+        wanted = self.settings.lambda_path and not scorer.space.multi_path
+        self.path_loss = PathLoss(scorer.space, self.settings.label_smoothing).to(scorer.device) if wanted else None
+
+    def forward(self, ids: Tensor, mask: Tensor, targets: Targets) -> dict[str, Tensor]:
+        settings, (logits, text) = self.settings, self.network(ids, mask)
+        positive, unknown, nodes = self.tensor(targets.positive), self.tensor(targets.unknown), logits.shape[1]
+        terms = {"focal": nodes * focal_balanced_loss(logits, positive, settings.beta, unknown)}
+        if self.label_branch is not None:
+            spaces, pairs = self.label_branch(text), self.tensor(sampled_pairs(targets, self.rng))
+            terms["joint"] = nodes * settings.lambda_1 * joint_loss(*spaces, pairs)
+            terms["match"] = nodes * settings.lambda_2 * matching_loss(*spaces, pairs)
+        if self.path_loss is not None:
+            terms["path"] = settings.lambda_path * self.path_loss(logits, positive | unknown)
+        return terms

@@ -1,0 +1,1 @@
+"""TF-IDF and one linear score per node."""

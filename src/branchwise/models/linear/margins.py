@@ -1,0 +1,49 @@
+"""The piecewise-linear map from an SVM's margins to scores.
+
+Margins crowd around -1 and spread out above it, so no one temperature turns them into probabilities.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from branchwise.decisions.probabilities import path_weights
+from branchwise.decisions.single_path import SinglePathDecider, fit_weights, rows_to_fit
+from branchwise.label_space import LabelSpace, Targets
+
+_KNOTS = (-0.8, -0.4, 0.1)
+_ROWS_TO_FIT = 200
+_USUAL_SLOPE = 3.0
+
+
+def fit_slopes(margins: np.ndarray, targets: Targets) -> np.ndarray:
+    """One slope for each piece. Shape of margins: (held-out rows, tree nodes)."""
+    space, slopes = targets.space, np.full(len(_KNOTS) + 1, _USUAL_SLOPE)
+    if space.multi_path or len(targets) < _ROWS_TO_FIT:
+        return slopes
+    rows = slice(rows_to_fit(space, len(slopes)))
+    margins, targets = margins[rows], targets[rows]
+    mixer = path_weights(space, SinglePathDecider.fit([mapped(margins, slopes, space)], targets).weights[0])
+    pieces = (np.clip(margins, low, high) * _levels_covered(space) for low, high in pairwise([None, *_KNOTS, None]))
+    fitted = fit_weights(np.stack([piece @ mixer.T for piece in pieces]) * _USUAL_SLOPE, targets)
+    return slopes * np.maximum(fitted, 0.05)  # a flat piece would turn different margins into ties
+
+
+def mapped(margins: np.ndarray, slopes: np.ndarray, space: LabelSpace) -> np.ndarray:
+    """Shape (rows, tree nodes). A margin of 0 stays 0."""
+    scores, scratch = margins * float(slopes[0]), np.empty_like(margins)
+    offset = 0.0
+    for knot, bend in zip(_KNOTS, np.diff(slopes).tolist(), strict=True):
+        np.maximum(margins, knot, out=scratch)
+        scratch *= bend
+        scores += scratch
+        offset += bend * max(knot, 0)
+    scores -= offset
+    scores *= _levels_covered(space)
+    return scores
+
+
+def _levels_covered(space: LabelSpace) -> np.ndarray:
+    """Most margins are negative, so a short path would win by having fewer. Its leaf counts for the levels below."""
+    tree = space.tree
+    return np.where(tree.is_leaf & (not space.multi_path), tree.depth - tree.level, 1).astype(np.float32)

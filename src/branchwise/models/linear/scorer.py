@@ -1,0 +1,100 @@
+"""The linear model as a scorer: TF-IDF, and an SVM for every node."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+from scipy import sparse
+
+from branchwise.features.tfidf import Tfidf
+from branchwise.label_space import LabelSpace, Targets
+from branchwise.models.linear.margins import fit_slopes, mapped
+from branchwise.models.linear.settings import Settings
+from branchwise.models.linear.svm import fit_svms
+from branchwise.models.scorer import Job, Scorer
+
+_FILE = "weights.safetensors"
+_SHORT_TEXT = 300  # characters; in longer texts the words say enough
+_DENSE_SHARE = 0.05  # of the SVMs; a feature that more of them use is multiplied faster as a dense row
+_DENSE_CELLS = 1 << 24
+
+
+@dataclass(frozen=True)
+class LinearScorer(Scorer):
+    """Shapes: weights is (features, SVMs), biases (SVMs,), and svm_of (tree nodes,)."""
+
+    settings: Settings
+    space: LabelSpace
+    tfidf: Tfidf
+    weights: sparse.csr_array
+    biases: np.ndarray
+    svm_of: np.ndarray
+    slopes: np.ndarray
+
+    @classmethod
+    def create(cls, settings: Settings, job: Job) -> Self:
+        space = job.fit.targets.space
+        short = bool(np.mean([len(text) for text in job.fit.texts]) < _SHORT_TEXT)
+        settings = settings.with_defaults(c=1.0 if space.multi_path else 0.5, char_ngrams=short)
+        assert settings.c
+        fit = job.fit.with_node_names() if settings.node_names else job.fit
+        tfidf = Tfidf.fit(fit.texts, bool(settings.char_ngrams))
+        solved, svm_of = np.unique(_first_with_same_rows(fit.targets), return_inverse=True)
+        weights, biases = fit_svms(
+            tfidf.vectors(fit.texts),
+            fit.targets.positive.tocsc()[:, solved],
+            fit.targets.unknown.tocsc()[:, solved],
+            c=settings.c,
+            epochs=settings.epochs,
+            prune=settings.prune,
+            seed=job.seed,
+            deadline=job.deadline,
+        )
+        scorer = cls(settings, space, tfidf, weights, biases, svm_of, np.empty(0))
+        return replace(scorer, slopes=fit_slopes(scorer._margins(job.choose.texts), job.choose.targets))
+
+    @classmethod
+    def load(cls, folder: Path, settings: Settings, space: LabelSpace, device: str) -> Self:
+        arrays = load_file(folder / _FILE)
+        tfidf, biases = Tfidf.from_arrays(arrays), arrays["biases"]
+        weights = sparse.csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), (tfidf.width, len(biases)))
+        return cls(settings, space, tfidf, weights, biases, arrays["svm_of"], arrays["slopes"])
+
+    def save(self, folder: Path) -> None:
+        weights = {name: getattr(self.weights, name) for name in ("data", "indices", "indptr")}
+        rest = {"biases": self.biases, "svm_of": self.svm_of, "slopes": self.slopes}
+        save_file(self.tfidf.arrays() | weights | rest, folder / _FILE)
+
+    def scores(self, texts: Sequence[str]) -> np.ndarray:
+        return mapped(self._margins(texts), self.slopes, self.space)
+
+    def _margins(self, texts: Sequence[str]) -> np.ndarray:
+        vectors = self.tfidf.vectors(texts)
+        common, dense, rest = self._split_weights
+        margins = vectors[:, common] @ dense
+        margins += (vectors @ rest).toarray()
+        margins += self.biases
+        return margins.take(self.svm_of, axis=1)
+
+    @cached_property
+    def _split_weights(self) -> tuple[np.ndarray, np.ndarray, sparse.csr_array]:
+        """The commonest features, their weights as a dense array, and the other weights."""
+        used, svms = np.diff(self.weights.indptr), len(self.biases)
+        common = np.argsort(-used, kind="stable")[: min((used > _DENSE_SHARE * svms).sum(), _DENSE_CELLS // svms)]
+        is_rest = np.ones(len(used), dtype=np.float32)
+        is_rest[common] = 0
+        return common, self.weights[common].toarray(), sparse.diags_array(is_rest, format="csr") @ self.weights
+
+
+def _first_with_same_rows(targets: Targets) -> np.ndarray:
+    """Shape (tree nodes,): the highest ancestor with just the node's rows, or the node. They can share one SVM."""
+    tree, counts = targets.space.tree, targets.counts()
+    first = np.arange(len(tree))
+    for level in tree.levels[1:]:
+        parents = tree.parent[level]
+        first[level] = np.where(counts[level] == counts[parents], first[parents], first[level])
+    return first

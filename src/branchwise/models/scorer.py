@@ -1,0 +1,73 @@
+"""What every model is: texts in, one score per node out."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from branchwise.label_space import LabelSpace, Targets
+from branchwise.progress import Deadline
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Texts and their labels."""
+
+    texts: list[str]
+    targets: Targets
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def subset(self, rows: np.ndarray) -> "Rows":
+        return Rows([self.texts[row] for row in rows], self.targets[rows])
+
+    def with_node_names(self) -> "Rows":
+        """These rows, and one more for each leaf's name and for its description. Names without letters are codes."""
+        space, taxonomy = self.targets.space, self.targets.space.taxonomy
+        uses = Counter(node.path[-1] for node in taxonomy)
+        texts, labels = [], []
+        for node in (taxonomy[leaf] for leaf in np.flatnonzero(taxonomy.is_leaf)):
+            name = node.path[-1] if uses[node.path[-1]] == 1 else " ".join(dict.fromkeys(node.path[-2:]))
+            for text in (name.replace("_", " "), node.description or ""):
+                if any(map(str.isalpha, text)):
+                    texts.append(text)
+                    labels.append((node.path,))
+        ends = sparse.vstack([self.targets.ends, space.targets(labels).ends], format="csr")
+        return Rows(self.texts + texts, Targets(space, ends))
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a model is trained from."""
+
+    fit: Rows
+    choose: Rows
+    seed: int = 0
+    device: str = "auto"
+    deadline: Deadline = field(default_factory=Deadline)
+
+
+class Scorer(ABC):
+    settings: Any
+
+    @classmethod
+    @abstractmethod
+    def create(cls, settings: Any, job: Job) -> Self:
+        """A trained scorer or, for a network, one that is ready for the training loop."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path, settings: Any, space: LabelSpace, device: str) -> Self: ...
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+    @abstractmethod
+    def scores(self, texts: Sequence[str]) -> np.ndarray:
+        """Shape (rows, tree nodes), float32. A row's scores do not depend on the other rows."""

@@ -1,0 +1,54 @@
+"""The settings that models share, and the messages for wrong ones."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from branchwise.errors import InputError, nearest, quoted
+
+
+class ModelSettings(BaseModel):
+    """A setting that is None is chosen from the size and shape of the data."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    node_names: bool = True
+
+    @classmethod
+    def parsed(cls, values: Mapping[str, Any]) -> Self:
+        for key in values:
+            if key not in cls.model_fields:
+                guess = nearest(str(key), cls.model_fields)
+                raise InputError(
+                    f"This model has no setting {quoted(key)}. Its settings are: {', '.join(sorted(cls.model_fields))}."
+                    + (f"\nDid you mean {guess}?" if guess else "")
+                )
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            problems = (
+                f"The setting {problem['loc'][0]} cannot be {quoted(problem['input'])}. "
+                f"{problem['msg'].replace('Input', 'It', 1).removeprefix('Value error, ')}."
+                for problem in error.errors()
+            )
+            raise InputError("\n".join(problems)) from None
+
+    def with_defaults(self, **defaults: Any) -> Self:
+        """A copy in which those of the named settings that are None have the given values."""
+        return self.model_copy(update={key: value for key, value in defaults.items() if getattr(self, key) is None})
+
+
+class NetworkSettings(ModelSettings):
+    epochs: int | None = Field(None, ge=1)
+    max_len: int | None = Field(None, ge=3)
+    train_minibatch_size: int | None = Field(None, ge=1)
+    val_test_minibatch_size: int = Field(64, ge=1)
+    patience: int = Field(3, ge=1)
+    schedule: Literal["linear", "constant"] = "linear"
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    sort_by_length: bool = True
+    weight_decay: float = Field(0.01, ge=0)
+    max_grad_norm: float = Field(1.0, ge=0)
+    token_dropout: float = Field(0.1, ge=0, lt=1)
+    beta: float = Field(2.0, ge=0)
