@@ -38,9 +38,9 @@ def show_progress() -> None:
     logging.getLogger("branchwise").setLevel(logging.INFO)
 
 
-def peak_gib() -> float:
-    """The most memory that this process has held."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20)
+def peak_gib(usage: resource.struct_rusage | None = None) -> float:
+    """The most memory that a process has held: by default, this one."""
+    return (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20)
 
 
 def report(**figures: object) -> None:

@@ -1,6 +1,8 @@
 """Streams of texts through a model, a window at a time, to answers or to figures."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +15,7 @@ from branchwise.evaluation.metrics import TOP_K, Scoreboard
 from branchwise.label_space import Label
 from branchwise.progress import log
 from branchwise.storage import ModelParts
-from branchwise.taxonomy import deepest
+from branchwise.taxonomy import Taxonomy, deepest
 
 T = TypeVar("T")
 
@@ -35,7 +37,11 @@ def windows(parts: ModelParts, items: Iterable[T], text_of: Callable[[T], str]) 
 
 
 def answered(
-    parts: ModelParts, items: Iterable[T], text_of: Callable[[T], str], top_k: int | None, threshold: float | None = None
+    parts: ModelParts,
+    items: Iterable[T],
+    text_of: Callable[[T], str],
+    top_k: int | None,
+    threshold: float | None = None,
 ) -> Iterator[tuple[T, Answer]]:
     """Each item with its answer, in order and in constant memory."""
     if top_k is not None and (not isinstance(top_k, int | np.integer) or top_k < 1):
@@ -52,22 +58,35 @@ def answered(
                 yield item, Answer(text, "empty", (), () if top_k else None, parts.decider.space.multi_path)
 
 
-def evaluated(parts: ModelParts, entries: Entries, threshold: float | None) -> dict[str, Any]:
-    """A label that the model does not know counts as wrong. Rows without a label are left out, and named."""
-    reader, origin = LabelReader(parts.options, parts.decider.space.taxonomy), entries.origin
-    unlabelled, lines = 0, []
+def evaluated(
+    parts: ModelParts,
+    entries: Entries,
+    threshold: float | None,
+    taxonomy: Taxonomy | None = None,
+    skip_unknown: bool = False,
+) -> dict[str, Any]:
+    """A label that the model does not know counts as wrong. Rows that are left out are named.
+
+    Labels are looked up in `taxonomy`, which by default is the model's.
+    """
+    options = replace(parts.options, taxonomy_given=True) if taxonomy else parts.options
+    reader, origin = LabelReader(options, taxonomy or parts.decider.space.taxonomy), entries.origin
+    left_out, first_lines = Counter[str](), defaultdict(list)
 
     def labelled() -> Iterator[tuple[str, Label]]:
-        nonlocal unlabelled
         for entry in entries.rows:
-            if paths := reader.read(entry.label, origin.at(entry.line)).paths:
-                yield joined(entry.parts), deepest(paths)
-            elif (unlabelled := unlabelled + 1) <= 10:
-                lines.append(entry.line)
+            reading = reader.read(entry.label, origin.at(entry.line))
+            if reading.paths and not (skip_unknown and reading.unknown):
+                yield joined(entry.parts), deepest(reading.paths)
+                continue
+            reason = "with a label outside the taxonomy" if reading.paths else "without a label"
+            left_out[reason] += 1
+            if left_out[reason] <= 10:
+                first_lines[reason].append(entry.line)
 
     figures = scored(parts, labelled(), threshold)
-    if unlabelled:
-        log.warning("Left out %s without a label: %s.", counted(unlabelled, "row"), origin.lines(lines, unlabelled))
+    for reason, count in left_out.items():
+        log.warning("Left out %s %s: %s.", counted(count, "row"), reason, origin.lines(first_lines[reason], count))
     if figures is None:
         raise InputError(f"{origin.name} has no labelled rows to score. Check the label column.")
     if unknown := figures["unknown_labels"]:
@@ -76,9 +95,11 @@ def evaluated(parts: ModelParts, entries: Entries, threshold: float | None) -> d
     return figures
 
 
-def scored(parts: ModelParts, rows: Iterable[tuple[str, Label]], threshold: float | None = None) -> dict[str, Any] | None:
+def scored(
+    parts: ModelParts, rows: Iterable[tuple[str, Label]], threshold: float | None = None
+) -> dict[str, Any] | None:
     """The figures for these texts and labels, or None if there are none."""
-    board = Scoreboard(parts.decider.space)
+    board = Scoreboard(parts.decider.space, parts.options.partial)
     for (_, label), answer in answered(parts, rows, lambda row: row[0], max(TOP_K), threshold):
         board.add(label, answer)
     return board.figures() if board.rows else None

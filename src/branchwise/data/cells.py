@@ -4,12 +4,13 @@ import datetime
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class WrittenNumber(str):
@@ -37,6 +38,22 @@ def cell_text(value: Any) -> str:
     if is_sequence(value):
         return " ".join(map(cell_text, value))
     return json_text(value) if isinstance(value, Mapping) else str(value)
+
+
+def harmless(text: str) -> str:
+    """With the characters that would steer a terminal spelled out, in the way that JSON spells them."""
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def distinct_names(columns: Sequence[str]) -> list[str]:
+    """For formats in which every column needs a name of its own."""
+    names: dict[str, None] = {}
+    for number, column in enumerate(columns, 1):
+        name = column
+        while not name or name in names or (name != column and name in columns):
+            name = f"{name or 'column'}_{number}"
+        names[name] = None
+    return list(names)
 
 
 def json_text(value: Any) -> str:

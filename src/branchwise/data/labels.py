@@ -41,7 +41,9 @@ class LabelReader:
         written = [path for path in map(_trimmed, self._divided(label)) if path]
         if self.finder is None:
             return Reading(tuple(written))
-        bare = isinstance(label, Several) and all(isinstance(one, str) for one in label) and set(map(len, written)) == {1}
+        bare = (
+            isinstance(label, Several) and all(isinstance(one, str) for one in label) and set(map(len, written)) == {1}
+        )
         paths: list[NodePath] = []
         unknown: list[NodePath] = []
         for path in written:

@@ -18,8 +18,8 @@ _STEPS = 10**CONFIDENCE_DIGITS
 class Scoreboard:
     """Running totals of answers against labels. A node is its whole path, never its bare name."""
 
-    def __init__(self, space: LabelSpace) -> None:
-        self.space = space
+    def __init__(self, space: LabelSpace, partial: bool) -> None:
+        self.space, self.partial = space, partial
         self.rows = self.exact = 0
         self.hit, self.extra, self.missed = Counter[NodePath](), Counter[NodePath](), Counter[NodePath]()
         self.unknown = Counter[NodePath]()
@@ -73,7 +73,7 @@ class Scoreboard:
 
     def _is_partial(self, path: NodePath) -> bool:
         taxonomy = self.space.taxonomy
-        return self.space.partial and path in taxonomy.index and not taxonomy.is_leaf[taxonomy.index[path]]
+        return self.partial and path in taxonomy.index and not taxonomy.is_leaf[taxonomy.index[path]]
 
     def _as_deep_as(self, label: Label, path: NodePath) -> NodePath:
         """The predicted path, without the levels that a partial label says nothing about."""

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "bhcn"
 SCORERS = {"bhcn": "BhcnScorer", "hidilated": "HiDilatedScorer", "linear": "LinearScorer"}
+MAX_LENS = {"bhcn": 128, "hidilated": 384}  # the tokens that each network reads by default
 
 
 def settings_class(model: str) -> "type[ModelSettings]":

@@ -14,10 +14,10 @@ _BATCH = 2048
 
 def parquet_table(source: Source, header: Header) -> Table:
     with _explained(source):
-        columns = pq.read_schema(source.path).names
-    if not header.fits(columns):
-        raise header.missing(str(source), columns)
-    return Table(str(source), columns, _rows(source), "row")
+        schema = pq.read_schema(source.path)
+    if not header.fits(schema.names):
+        raise header.missing(str(source), schema.names)
+    return Table(str(source), schema.names, _rows(source), "row", arrow_types=schema.types)
 
 
 def _rows(source: Source) -> Iterator[Row]:

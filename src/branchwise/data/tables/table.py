@@ -42,6 +42,7 @@ class Table:
     rows: Iterator[Row]
     unit: str = "line"
     plain: bool = False
+    arrow_types: Sequence[Any] = ()  # of a Parquet file's columns
 
 
 class Header(Protocol):

@@ -35,7 +35,10 @@ def table_taxonomy(table: Table, roles: Roles, separator: str) -> Taxonomy:
     mostly_paths = sum(separator in cell(row, "name") for row in rows) > len(rows) / 4
     if "parent" not in column and ("path" in column or tiers or mostly_paths or "id" not in column):
         nodes = (
-            (row.line, Node(tuple(map(cell_text, names(row))), cell(row, "id") or None, cell(row, "description") or None))
+            (
+                row.line,
+                Node(tuple(map(cell_text, names(row))), cell(row, "id") or None, cell(row, "description") or None),
+            )
             for row in rows
         )
         return from_numbered_nodes(table.name, table.unit, nodes)
@@ -48,7 +51,9 @@ def table_taxonomy(table: Table, roles: Roles, separator: str) -> Taxonomy:
             log.warning("%s is read as a remark, not as a node.", place)
             continue
         if not key:
-            raise InputError(f"{place}: the row has no {'id' if 'id' in column else 'name'}. Give it one, or remove it.")
+            raise InputError(
+                f"{place}: the row has no {'id' if 'id' in column else 'name'}. Give it one, or remove it."
+            )
         concept = concepts.setdefault(key, Concept(name or code, code or None, cell(row, "description") or None))
         if concept.name != (name or code):
             raise InputError(f"{place}: the id {quoted(key)} is also on {table.unit} {concept.line}. Change one.")

@@ -43,7 +43,9 @@ def from_numbered_nodes(file: str, unit: str, nodes: Iterable[tuple[int, Node]])
         while path and not path[-1]:
             path = path[:-1]
         if not path or "" in path:
-            raise InputError(f"{file}, {unit} {number}: the path {quoted(path_text(path))} has an empty level. Fill it.")
+            raise InputError(
+                f"{file}, {unit} {number}: the path {quoted(path_text(path))} has an empty level. Fill it."
+            )
         if found.setdefault(path, Node(path, node.id, node.description)).id != node.id:
             raise InputError(
                 f"{file}, {unit} {number}: {quoted(path_text(path))} is listed before with another id. Rename one."

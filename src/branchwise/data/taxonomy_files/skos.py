@@ -20,7 +20,9 @@ def skos_taxonomy(path: Path) -> Taxonomy:
     try:
         graph = Graph().parse(data=path.read_bytes(), format=RDF_FORMATS[path.suffix.lower()])
     except Exception as error:  # rdflib's parsers share no exception class
-        raise InputError(f"Cannot read {path} as SKOS: {tidy(str(error))[:300]}\nMend it, or download it again.") from error
+        raise InputError(
+            f"Cannot read {path} as SKOS: {tidy(str(error))[:300]}\nMend it, or download it again."
+        ) from error
     edges = {*graph.subject_objects(SKOS.broader), *((b, a) for a, b in graph.subject_objects(SKOS.narrower))}
     subjects = {*graph.subjects(RDF.type, SKOS.Concept), *(end for edge in edges for end in edge)}
 

@@ -14,6 +14,7 @@ from branchwise.errors import InputError
 from branchwise.features.pretrained import fetch_encoder, own_pooling, quiet, stored_encoder
 from branchwise.features.tokens import TokenReader
 from branchwise.label_space import LabelSpace, Targets
+from branchwise.models import MAX_LENS
 from branchwise.models.bhcn.hierarchy import PerLevelHierarchy
 from branchwise.models.bhcn.losses import hierarchical_loss, local_loss
 from branchwise.models.bhcn.network import Bhcn, encoder_layers
@@ -52,7 +53,7 @@ class BhcnScorer(NetworkScorer):
             raise InputError(f"The setting max_len cannot be above {longest}, the most that this encoder reads.")
         settings = settings.with_defaults(
             pooling=settings.pooling or own_pooling(settings.encoder),
-            max_len=min(128, longest),
+            max_len=min(MAX_LENS["bhcn"], longest),
             epochs=5 if len(fit) < 50_000 else 3,
             train_minibatch_size=64 if len(fit) >= 2000 else 16,
             head_epochs=max(10, math.ceil(200 / math.ceil(len(fit) / _HEAD_BATCH))),

@@ -35,7 +35,9 @@ def sampled_pairs(targets: Targets, rng: np.random.Generator) -> np.ndarray:
     rows, labels = targets.ends.nonzero()
     wrong = ~(targets.positive + targets.unknown).toarray()[rows]
     sibling, draws = parent == parent[labels, None], 1 + rng.random(wrong.shape, dtype=np.float32)
-    picks = [np.where(among.any(axis=1), (draws * among).argmax(axis=1), -1) for among in (wrong & sibling, wrong & ~sibling)]
+    picks = [
+        np.where(among.any(axis=1), (draws * among).argmax(axis=1), -1) for among in (wrong & sibling, wrong & ~sibling)
+    ]
     return np.stack([rows, labels, parent[labels], *picks], axis=1)
 
 

@@ -16,7 +16,9 @@ _LENGTH_MULTIPLE = 4  # the CPU's matrix kernels are compiled, and kept, for eac
 class HiDilated(nn.Module):
     """Shapes: table is (tokens, width), names (nodes, width), parent and priors (nodes,)."""
 
-    def __init__(self, table: Tensor, names: Tensor, parent: np.ndarray, priors: np.ndarray, settings: Settings) -> None:
+    def __init__(
+        self, table: Tensor, names: Tensor, parent: np.ndarray, priors: np.ndarray, settings: Settings
+    ) -> None:
         super().__init__()
         self.embedding = nn.Embedding.from_pretrained(table, freeze=False)
         self.dropout = nn.Dropout(settings.dropout)

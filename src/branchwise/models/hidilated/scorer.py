@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from branchwise.features.tokens import TokenReader
 from branchwise.label_space import LabelSpace, Targets
+from branchwise.models import MAX_LENS
 from branchwise.models.devices import chosen_device
 from branchwise.models.focal import focal_balanced_loss
 from branchwise.models.hidilated.gcn import top_down_priors
@@ -47,7 +48,7 @@ class HiDilatedScorer(NetworkScorer):
         torch.manual_seed(job.seed)
         batch_size = settings.train_minibatch_size or 32
         settings = settings.with_defaults(
-            max_len=384,
+            max_len=MAX_LENS["hidilated"],
             train_minibatch_size=batch_size,
             epochs=min(40, max(6, math.ceil(_STEPS / math.ceil(len(fit) / batch_size)))),
             lambda_1=1 / nodes,
@@ -71,7 +72,9 @@ class HiDilatedScorer(NetworkScorer):
         assert settings.max_len
         weights, nodes = load_file(folder / _FILE), len(space.tree)
         table = torch.empty_like(weights["embedding.weight"])
-        network = HiDilated(table, table.new_zeros(nodes, table.shape[1]), space.tree.parent, np.zeros(nodes, "f"), settings)
+        network = HiDilated(
+            table, table.new_zeros(nodes, table.shape[1]), space.tree.parent, np.zeros(nodes, "f"), settings
+        )
         network.load_state_dict(weights)
         reader = TokenReader.load(folder, settings.max_len, framed=False)
         return cls(settings, space, reader, network, chosen_device(device))

@@ -47,7 +47,9 @@ def _opened(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
             yield file
 
 
-def _entries(lines: Iterable[bytes], path: Path, wanted: Container[str], first: int) -> Iterator[tuple[str, np.ndarray]]:
+def _entries(
+    lines: Iterable[bytes], path: Path, wanted: Container[str], first: int
+) -> Iterator[tuple[str, np.ndarray]]:
     width, seen = 0, set()
     for number, line in enumerate(lines, 1):
         fields = line.removeprefix(b"\xef\xbb\xbf").split()

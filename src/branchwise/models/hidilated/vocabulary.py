@@ -20,7 +20,9 @@ _NEW_SCALE = 0.5  # of a new token's random vector, beside pretrained ones of sc
 
 def tokenizer_and_table(source: str, texts: Sequence[str]) -> tuple[Tokenizer, Tensor, int | None]:
     """The tokenizer, its vectors (tokens, width) with mean 0 and variance 1, and the id of unknown tokens."""
-    tokenizer, known, unknown = _from_file(Path(source), texts) if is_vector_file(source) else _from_encoder(source, texts)
+    tokenizer, known, unknown = (
+        _from_file(Path(source), texts) if is_vector_file(source) else _from_encoder(source, texts)
+    )
     known = known - known.mean(dim=0)
     new = _NEW_SCALE * torch.randn(max(0, tokenizer.get_vocab_size() - len(known)), known.shape[1])
     return tokenizer, torch.cat([known / known.std(correction=0).clamp(min=1e-6), new]), unknown

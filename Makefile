@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+DEMO := $(BIN)/branchwise train examples/products.csv -o demo-model --overwrite
+
+.PHONY: demo install test lint
+
+demo: install
+	@echo "The example rows are model-written, so their scores say nothing about real data."
+	$(DEMO) --set encoder=sentence-transformers/all-MiniLM-L6-v2 || $(DEMO) --model linear
+	$(BIN)/branchwise predict demo-model examples/new-products.csv
+
+install: .venv/installed
+
+test: .venv/installed-dev
+	$(BIN)/python -m pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e '.[dev]'
+	@touch $@ .venv/installed

@@ -1,0 +1,5 @@
+"""`python -m branchwise`."""
+
+from branchwise.cli.app import main
+
+main()

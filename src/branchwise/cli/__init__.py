@@ -1,0 +1,1 @@
+"""The command line. Each command imports the library when it runs, so that --help is instant."""
