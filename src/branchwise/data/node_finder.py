@@ -80,8 +80,9 @@ class NodeFinder:
 
     def _one_concept(self, name: str, paths: list[NodePath]) -> list[NodePath]:
         if len({self.taxonomy[self.taxonomy.index[path]].id or path for path in paths}) > 1:
+            shown = listed([quoted(path_text(path), 200) for path in paths])
             raise InputError(
-                f"the name {quoted(name)} fits several nodes: {listed([quoted(path_text(path), 200) for path in paths])}. "
+                f"the name {quoted(name)} fits several nodes: {shown}. "
                 "Write the whole path as the taxonomy spells it, or the id."
             )
         return paths

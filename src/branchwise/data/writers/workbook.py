@@ -21,8 +21,8 @@ def write_workbook(path: Path, columns: Sequence[str], types: Sequence[Any], row
                 for column, (kind, cell) in enumerate(zip(types, cells, strict=True)):
                     if _write_cell(sheet, row, column, cell if kind is float and row and cell else cell_text(cell)):
                         raise InputError(
-                            f"Row {row + 1:,}, column {column + 1} of the output is past a workbook's limits: 1,048,576 "
-                            "rows, 16,384 columns, and 32,767 characters in a cell. Write .csv or .parquet."
+                            f"Row {row + 1:,}, column {column + 1} of the output is past a workbook's limits: "
+                            "1,048,576 rows, 16,384 columns, and 32,767 characters in a cell. Write .csv or .parquet."
                         )
     except FileCreateError as error:
         raise OSError(str(error)) from error
