@@ -77,7 +77,7 @@ def tiny_encoder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny(tiny_encoder):
     """Each model's settings for learning the `shop` rows in a second or two."""
-    network = {"precision": "fp32", "token_dropout": 0, "epochs": 8}
+    network = {"precision": "fp32", "token_dropout": 0, "epochs": 20}
     return {
         "linear": {},
         "bhcn": network | {"encoder": tiny_encoder, "pooling": "mean", "encoder_lr": 5e-3, "classifier_lr": 1e-2},

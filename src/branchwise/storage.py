@@ -108,9 +108,8 @@ def _loaded(folder: Path, device: str) -> ModelParts:
     for name, digest in manifest.pop("files").items():
         if not (folder / name).is_file() or _digest(folder / name) != digest:
             raise _damaged(folder, f"{name} {'has changed' if (folder / name).exists() else 'is missing'}")
-    options = DataOptions(
-        **{k: tuple(v) if isinstance(v, list) else v for k, v in manifest.pop("data_options").items()}
-    )
+    stored = manifest.pop("data_options")
+    options = DataOptions(**stored | {name: tuple(stored[name]) for name in ("text", "label")})
     nodes = json.loads((folder / _TAXONOMY).read_bytes())
     taxonomy = Taxonomy(Node(tuple(node["path"]), node.get("id"), node.get("description")) for node in nodes)
     stops = [taxonomy[number].path for number in manifest.pop("inner_outcomes")]

@@ -81,7 +81,7 @@ class Taxonomy:
     def __iter__(self) -> Iterator[Node]:
         return iter(self.nodes)
 
-    def __getitem__(self, number: int) -> Node:
+    def __getitem__(self, number: int | np.integer) -> Node:
         return self.nodes[number]
 
     def __repr__(self) -> str:

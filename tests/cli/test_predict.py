@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import re
 import zipfile
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def new(linear):
 
 def read_table(path):
     if path.suffix == ".parquet":
-        return pd.read_parquet(path).fillna("").to_dict("records")
+        return pd.read_parquet(path).astype(object).fillna("").to_dict("records")
     if path.suffix == ".xlsx":
         header, *rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
         return [dict(zip(header, row, strict=True)) for row in rows]
@@ -81,7 +82,7 @@ def test_text_never_becomes_a_formula(cli, new):
     cli("predict", "model", new, "-o", "out.xlsx")
     assert [row["text"] for row in read_table(Path("out.xlsx"))] == FORMULAS
     sheet = zipfile.ZipFile("out.xlsx").read("xl/worksheets/sheet1.xml")
-    assert b"<f" not in sheet and b"hyperlink" not in sheet
+    assert not re.search(rb"<f[ >]", sheet) and b"hyperlink" not in sheet
     assert "apostrophe before 6 cells" in cli("predict", "model", new, "-o", "out.csv").err
     guarded = [f"'{text}" for text in FORMULAS[:5]] + FORMULAS[5:]
     assert [(row["text"], row["'=header"]) for row in read_csv(Path("out.csv"))] == [(text, "-1.5") for text in guarded]

@@ -60,7 +60,7 @@ def test_every_format_gives_the_same_examples(rows):
         "array.json": lambda path: frame.to_json(path, orient="records", indent=2),
         "rows.xlsx": lambda path: write_xlsx(path, table),
         "rows.xls": lambda path: write_xls(path, table),
-        "rows.ods": lambda path: frame.to_excel(path, index=False),
+        "rows.ods": lambda path: frame.to_excel(path, index=False, engine="odf"),
         "rows.parquet": frame.to_parquet,
     }
     with tempfile.TemporaryDirectory() as folder:

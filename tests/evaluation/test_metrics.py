@@ -49,7 +49,7 @@ def test_a_partial_label_is_scored_only_as_deep_as_it_goes():
 
 @pytest.mark.parametrize("multi_path", [False, True])
 def test_a_fixed_threshold_gives_scikit_learns_figures(multi_path):
-    texts, labels = shop(14, multi_path=multi_path)
+    texts, labels = shop(24, multi_path=multi_path)
     model = branchwise.train([*texts, "zzz"], [*labels, "Never > Seen again"], model="linear")
     texts, labels = shop(200, multi_path=multi_path, seed=1)
     truth = np.array(

@@ -22,5 +22,5 @@ def training_precision(device: torch.device, precision: str) -> torch.autocast:
 def _has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    features = getattr(torch.cpu, "get_capabilities", dict)()  # older versions of torch cannot tell
+    features: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()  # an older torch cannot tell
     return device.type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))

@@ -108,10 +108,10 @@ class HiDilatedScorer(NetworkScorer):
         if self.label_branch is None:
             return {}
         self.network.eval()
-        nearer = [
-            nearer_own_label(*self.label_branch(self.network(ids, mask)[1]), rows.targets[batch], rng)
-            for batch, ids, mask in self.batches_by_length(self.reader.ids(rows.texts))
-        ]
+        nearer = []
+        for batch, ids, mask in self.batches_by_length(self.reader.ids(rows.texts)):
+            texts, labels = self.label_branch(self.network(ids, mask)[1])
+            nearer.append(nearer_own_label(texts, labels, rows.targets[batch], rng))
         return {"nearer_own_label": torch.cat(nearer).float().mean().item()}
 
 
@@ -130,9 +130,9 @@ class _Objective(nn.Module):
         positive, unknown, nodes = self.tensor(targets.positive), self.tensor(targets.unknown), logits.shape[1]
         terms = {"focal": nodes * focal_balanced_loss(logits, positive, settings.beta, unknown)}
         if self.label_branch is not None:
-            spaces, pairs = self.label_branch(text), self.tensor(sampled_pairs(targets, self.rng))
-            terms["joint"] = nodes * settings.lambda_1 * joint_loss(*spaces, pairs)
-            terms["match"] = nodes * settings.lambda_2 * matching_loss(*spaces, pairs)
+            (texts, labels), pairs = self.label_branch(text), self.tensor(sampled_pairs(targets, self.rng))
+            terms["joint"] = nodes * settings.lambda_1 * joint_loss(texts, labels, pairs)
+            terms["match"] = nodes * settings.lambda_2 * matching_loss(texts, labels, pairs)
         if self.path_loss is not None:
             terms["path"] = settings.lambda_path * self.path_loss(logits, positive | unknown)
         return terms

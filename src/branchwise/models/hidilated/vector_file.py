@@ -50,7 +50,7 @@ def _opened(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
 def _entries(
     lines: Iterable[bytes], path: Path, wanted: Container[str], first: int
 ) -> Iterator[tuple[str, np.ndarray]]:
-    width, seen = 0, set()
+    width, seen = 0, set[str]()
     for number, line in enumerate(lines, 1):
         fields = line.removeprefix(b"\xef\xbb\xbf").split()
         if not fields or (not width and len(fields) == 2 and b"".join(fields).isdigit()):  # word2vec's header
