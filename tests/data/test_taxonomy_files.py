@@ -9,7 +9,7 @@ from branchwise.data.taxonomy_files.opening import read_taxonomy
 NODES = {("Food",): "1", ("Food", "Tea"): "15", ("Food", "Tea", "Green"): "157", ("Tools",): "4"}
 
 
-def read(folder, name, content, **columns):
+def read(folder, name, content, /, **columns):
     (folder / name).write_text(content, encoding="utf-8", newline="")
     return {node.path: node.id for node in read_taxonomy(Source(folder / name), columns)}
 

@@ -1,7 +1,7 @@
 """HiDilated as a scorer: building it, its training stage, and its files."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -34,6 +34,7 @@ from branchwise.progress import Deadline
 
 _FILE = "weights.safetensors"
 _STEPS = 300  # the fewest that small data sets get
+_TOKENS = 8_000_000  # read in all epochs together: much text needs fewer passes
 
 
 class HiDilatedScorer(NetworkScorer):
@@ -46,18 +47,14 @@ class HiDilatedScorer(NetworkScorer):
         nodes, names = len(space.tree), [name.replace("_", " ") for name in space.names()]
         refuse_large_head(nodes, settings)
         torch.manual_seed(job.seed)
-        batch_size = settings.train_minibatch_size or 32
         settings = settings.with_defaults(
-            max_len=MAX_LENS["hidilated"],
-            train_minibatch_size=batch_size,
-            epochs=min(40, max(6, math.ceil(_STEPS / math.ceil(len(fit) / batch_size)))),
-            lambda_1=1 / nodes,
-            lambda_2=1 / nodes,
+            max_len=MAX_LENS["hidilated"], train_minibatch_size=32, lambda_1=1 / nodes, lambda_2=1 / nodes
         )
-        assert settings.max_len
+        assert settings.max_len and settings.train_minibatch_size
         tokenizer, table, unknown_id = tokenizer_and_table(settings.embeddings, [*fit.texts, *names])
         reader = TokenReader(tokenizer, settings.max_len, framed=False)
         reader.warn_of_unknown_tokens(fit.texts, unknown_id, "embeddings")
+        settings = settings.with_defaults(epochs=_epochs(reader.ids(fit.texts), settings.train_minibatch_size))
         named = torch.stack([table[torch.from_numpy(ids)].sum(dim=0) for ids in reader.ids(names)])
         priors = top_down_priors(space.tree.parent, fit.targets.counts())
         network = HiDilated(table, named, space.tree.parent, priors, settings)
@@ -113,6 +110,11 @@ class HiDilatedScorer(NetworkScorer):
             texts, labels = self.label_branch(self.network(ids, mask)[1])
             nearer.append(nearer_own_label(texts, labels, rows.targets[batch], rng))
         return {"nearer_own_label": torch.cat(nearer).float().mean().item()}
+
+
+def _epochs(tokens: Sequence[np.ndarray], batch_size: int) -> int:
+    by_tokens = min(6, max(3, round(_TOKENS / sum(map(len, tokens)))))
+    return min(40, max(by_tokens, math.ceil(_STEPS / math.ceil(len(tokens) / batch_size))))
 
 
 class _Objective(nn.Module):
