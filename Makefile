@@ -1,13 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
-DEMO := $(BIN)/branchwise train examples/products.csv -o demo-model --overwrite
 
 .PHONY: demo install test lint
 
 demo: install
 	@echo "The example rows are model-written, so their scores say nothing about real data."
-	$(DEMO) --set encoder=sentence-transformers/all-MiniLM-L6-v2 || $(DEMO) --model linear
+	$(BIN)/branchwise train examples/products.csv -o demo-model --overwrite --time-limit 100s
 	$(BIN)/branchwise predict demo-model examples/new-products.csv
 
 install: .venv/installed

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from measuring import parser, read, report
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.pipeline import make_pipeline, make_union
+from measuring import Labelled, parser, read, report
+from peers import tfidf
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import branchwise
@@ -25,9 +25,7 @@ def timed(work: Callable[..., Any], *arguments: Any, runs: int = 1, **named: Any
 
 
 def flat_svm(texts: list[str], labels: list[str]) -> Any:
-    words = TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2))
-    characters = TfidfVectorizer(sublinear_tf=True, ngram_range=(3, 5), analyzer="char_wb")
-    return make_pipeline(make_union(words, characters), LinearSVC(C=0.5)).fit(texts, labels)
+    return make_pipeline(tfidf(Labelled(texts, labels, None)), LinearSVC(C=0.5)).fit(texts, labels)
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ import logging
 import resource
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -17,6 +18,10 @@ class Labelled:
     texts: list[str]
     labels: list[str]
     groups: list[str] | None
+
+    @cached_property
+    def multi_path(self) -> bool:
+        return any(" | " in label for label in self.labels)
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -30,7 +35,7 @@ def read(path: Path) -> Labelled:
     with path.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     groups = [row["source"] for row in rows] if "source" in rows[0] else None
-    return Labelled([row["text"] for row in rows], [row["label"] for row in rows], groups)
+    return Labelled([row["text"] for row in rows], [row.get("label", "") for row in rows], groups)
 
 
 def show_progress() -> None:

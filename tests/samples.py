@@ -62,3 +62,15 @@ def published(name):
 paths = st.lists(st.sampled_from("abc"), min_size=1, max_size=4).map(tuple)  # few names, so that they repeat
 trees = st.lists(paths, min_size=2, max_size=15, unique=True)
 seeds = st.integers(0, 2**16)
+
+
+def noisy_shop(rows, *, multi_path=False, seed=0):
+    """A third of the drinks and tools do not say which, and a tenth of all texts say nothing."""
+    rng, (texts, labels) = random.Random(seed), shop(rows, multi_path=multi_path, seed=seed)
+    vague = {word: path.split(" > ")[-2].lower() for path, words in WORDS.items() if ">" in path for word in words}
+    for row, text in enumerate(texts):
+        draw, words = rng.random(), text.split()
+        if draw < 0.4:
+            words = [word for word in words if word in FILLERS] if draw < 0.1 else [vague.get(w, w) for w in words]
+        texts[row] = " ".join([*words, f"{seed}{row:05}"])
+    return texts, labels

@@ -22,7 +22,9 @@ def estimator():
     return HierarchicalTextClassifier("linear")
 
 
-@pytest.mark.parametrize("y", [LEVELS, RAGGED, pd.DataFrame(LEVELS).replace("", None)], ids=["array", "ragged", "frame"])
+@pytest.mark.parametrize(
+    "y", [LEVELS, RAGGED, pd.DataFrame(LEVELS).replace("", None)], ids=["array", "ragged", "frame"]
+)
 def test_takes_and_gives_one_column_per_level(estimator, y):
     found = estimator.fit(TEXTS, y).predict(["the latte", "the voucher"])
     assert found.tolist() == [["Food", "Drinks", "Coffee"], ["Gift cards", "", ""]]

@@ -1,25 +1,75 @@
-"""Streams of texts through a model, a window at a time, to answers or to figures."""
+"""Streams of texts through a model, a window at a time."""
 
-from collections import Counter, defaultdict
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from branchwise.data.entries import Entries, joined
+from branchwise.data.entries import WrittenLabel
 from branchwise.data.labels import LabelReader
 from branchwise.decisions.answers import Answer, deepest_predictions
-from branchwise.errors import InputError, counted, listed, quoted
-from branchwise.evaluation.metrics import TOP_K, Scoreboard
+from branchwise.decisions.decider import Decider
+from branchwise.decisions.error_control import Thresholds
+from branchwise.decisions.evidence import Claim
+from branchwise.errors import InputError, nearest, quoted
 from branchwise.label_space import Label
 from branchwise.progress import log
 from branchwise.storage import ModelParts
-from branchwise.taxonomy import Taxonomy, deepest
+from branchwise.taxonomy import deepest, path_text
 
 T = TypeVar("T")
 
 _WINDOW_ROWS, _WINDOW_SCORES, _WINDOW_CHARACTERS = 2048, 1 << 20, 1 << 22
+
+
+@dataclass(frozen=True)
+class Asking:
+    """What is asked of every text. With `threshold`, the answer is all the nodes above that probability."""
+
+    top_k: int | None = None
+    threshold: float | None = None
+    safe: Thresholds | None = None
+    claims: bool = False
+
+    @classmethod
+    def checked(
+        cls,
+        parts: ModelParts,
+        *,
+        top_k: int | None = None,
+        threshold: float | None = None,
+        max_error: float | None = None,
+        under: bool = False,
+    ) -> "Asking":
+        if top_k is not None and (not isinstance(top_k, int | np.integer) or top_k < 1):
+            raise InputError(f"top_k cannot be {quoted(top_k)}. Give a whole number from 1 up.")
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise InputError(f"The threshold cannot be {threshold}. Give a probability from 0 to 1.")
+        if max_error is None:
+            return cls(top_k, threshold)
+        if under or threshold is not None:
+            raise InputError(
+                f"--max-error cannot go with {'--under' if under else '--threshold'}: the error rate was proved "
+                "for the model's own answers over the whole taxonomy. Leave one of them out."
+            )
+        safe = parts.control.thresholds(max_error, parts.decider.space.multi_path)
+        if safe.complete == math.inf:
+            log.warning(
+                "The held-out rows cannot prove an error of %g%% for any full answer, so none will be complete. "
+                "Raise --max-error, or give more rows to `branchwise calibrate`.",
+                100 * max_error,
+            )
+        return cls(top_k, None, safe, claims=True)
+
+
+class Reply(NamedTuple):
+    """The answer that is given, and the full one from which error control may have cut it."""
+
+    answer: Answer
+    full: Answer
+    claim: Claim | None = None
 
 
 def windows(parts: ModelParts, items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
@@ -40,80 +90,67 @@ def answered(
     parts: ModelParts,
     items: Iterable[T],
     text_of: Callable[[T], str],
-    top_k: int | None,
-    threshold: float | None = None,
-) -> Iterator[tuple[T, Answer]]:
-    """Each item with its answer, in order and in constant memory."""
-    if top_k is not None and (not isinstance(top_k, int | np.integer) or top_k < 1):
-        raise InputError(f"top_k cannot be {quoted(top_k)}. Give a whole number from 1 up.")
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise InputError(f"The threshold cannot be {threshold}. Give a probability from 0 to 1.")
+    asking: Asking,
+    under_of: Callable[[T], Label] | None = None,
+) -> Iterator[tuple[T, Reply]]:
+    """Each item with its reply, in order and in constant memory."""
     for window in windows(parts, items, text_of):
-        texts = [text_of(item) for item in window]
-        found = iter(_answers(parts, [text for text in texts if text.strip()], top_k, threshold))
-        for item, text in zip(window, texts, strict=True):
-            if text.strip():
+        filled = [item for item in window if text_of(item).strip()]
+        texts, under = list(map(text_of, filled)), list(map(under_of, filled)) if under_of else None
+        found = iter(replies(parts.decider, texts, member_scores(parts, texts), asking, under) if texts else ())
+        for item in window:
+            if (text := text_of(item)).strip():
                 yield item, next(found)
             else:
-                yield item, Answer(text, "empty", (), () if top_k else None, parts.decider.space.multi_path)
-
-
-def evaluated(
-    parts: ModelParts,
-    entries: Entries,
-    threshold: float | None,
-    taxonomy: Taxonomy | None = None,
-    skip_unknown: bool = False,
-) -> dict[str, Any]:
-    """A label that the model does not know counts as wrong. Rows that are left out are named.
-
-    Labels are looked up in `taxonomy`, which by default is the model's.
-    """
-    options = replace(parts.options, taxonomy_given=True) if taxonomy else parts.options
-    reader, origin = LabelReader(options, taxonomy or parts.decider.space.taxonomy), entries.origin
-    left_out, first_lines = Counter[str](), defaultdict(list)
-
-    def labelled() -> Iterator[tuple[str, Label]]:
-        for entry in entries.rows:
-            reading = reader.read(entry.label, origin.at(entry.line))
-            if reading.paths and not (skip_unknown and reading.unknown):
-                yield joined(entry.parts), deepest(reading.paths)
-                continue
-            reason = "with a label outside the taxonomy" if reading.paths else "without a label"
-            left_out[reason] += 1
-            if left_out[reason] <= 10:
-                first_lines[reason].append(entry.line)
-
-    figures = scored(parts, labelled(), threshold)
-    for reason, count in left_out.items():
-        log.warning("Left out %s %s: %s.", counted(count, "row"), reason, origin.lines(first_lines[reason], count))
-    if figures is None:
-        raise InputError(f"{origin.name} has no labelled rows to score. Check the label column.")
-    if unknown := figures["unknown_labels"]:
-        shown = listed([f"{quoted(label, 200)} ({counted(rows, 'row')})" for label, rows in unknown.items()])
-        log.warning("These labels are not in the model's taxonomy, and count as wrong: %s.", shown)
-    return figures
-
-
-def scored(
-    parts: ModelParts, rows: Iterable[tuple[str, Label]], threshold: float | None = None
-) -> dict[str, Any] | None:
-    """The figures for these texts and labels, or None if there are none."""
-    board = Scoreboard(parts.decider.space, parts.options.partial)
-    for (_, label), answer in answered(parts, rows, lambda row: row[0], max(TOP_K), threshold):
-        board.add(label, answer)
-    return board.figures() if board.rows else None
+                empty = Answer(text, "empty", (), () if asking.top_k else None, parts.decider.space.multi_path)
+                yield item, Reply(empty, empty)
 
 
 def member_scores(parts: ModelParts, texts: Sequence[str]) -> list[np.ndarray]:
     return [scorer.scores(texts) for scorer in parts.members.values()]
 
 
-def _answers(parts: ModelParts, texts: Sequence[str], top_k: int | None, threshold: float | None) -> list[Answer]:
-    if not texts:
-        return []
-    if threshold is None:
-        return parts.decider.answers(texts, member_scores(parts, texts), top_k)
-    taxonomy, probabilities = parts.decider.space.taxonomy, parts.decider.probabilities(member_scores(parts, texts))
-    chosen = (deepest_predictions(taxonomy, row > threshold, row) for row in probabilities)
-    return [Answer(text, "complete" if found else "unsure", found) for text, found in zip(texts, chosen, strict=True)]
+def replies(
+    decider: Decider,
+    texts: Sequence[str],
+    scores: Sequence[np.ndarray],
+    asking: Asking,
+    under: Sequence[Label] | None = None,
+) -> list[Reply]:
+    space = decider.space
+    if asking.threshold is None:
+        answers = decider.answers(texts, scores, asking.top_k, None if under is None else space.marks(under))
+    else:
+        chosen = (
+            deepest_predictions(space.taxonomy, row > asking.threshold, row) for row in decider.probabilities(scores)
+        )
+        answers = [
+            Answer(text, "complete" if found else "unsure", found, None, space.multi_path)
+            for text, found in zip(texts, chosen, strict=True)
+        ]
+    if not asking.claims:
+        return [Reply(answer, answer) for answer in answers]
+    claims = (Claim.of(space, *pair) for pair in zip(answers, decider.probabilities(scores), strict=True))
+    return [
+        Reply(asking.safe.applied(space.taxonomy, full, claim) if asking.safe else full, full, claim)
+        for full, claim in zip(answers, claims, strict=True)
+    ]
+
+
+def known_nodes(parts: ModelParts) -> Callable[[WrittenLabel, str], Label]:
+    """A reader for the cells of `--under`, given each with its place. An empty cell rules nothing out."""
+    taxonomy = parts.decider.space.taxonomy
+    reader = LabelReader(parts.options, taxonomy)
+
+    def read(cell: WrittenLabel, place: str) -> Label:
+        reading = reader.read(cell, place)
+        if reading.unknown:
+            written = path_text(reading.unknown[0])
+            guess = nearest(written, (path_text(node.path) for node in taxonomy))
+            raise InputError(
+                f"{place}: {quoted(written, 200)} is not in the model's taxonomy, so nothing lies under it. "
+                f"Give a node's path or id{f', such as {quoted(guess, 200)}' if guess else ''}, or leave it empty."
+            )
+        return deepest(reading.paths)
+
+    return read

@@ -17,6 +17,16 @@ def check_writable(target: Path) -> None:
         os.rmdir(tempfile.mkdtemp(dir=folder))
 
 
+def check_new_file(target: Path, overwrite: bool, source: Path) -> None:
+    """Fail now if results from `source` should not, or could not, be written to `target`."""
+    if target.exists():
+        if not target.is_file() or (source.exists() and target.samefile(source)):
+            raise InputError(f"{target} is {'the input' if target.is_file() else 'not a file'}. Choose another name.")
+        if target.stat().st_size and not overwrite:
+            raise InputError(f"{target} already exists. Choose another name, or give --overwrite.")
+    check_writable(target)
+
+
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a path beside `target`. What the block writes there takes the target's place if the block ends well."""

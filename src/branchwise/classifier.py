@@ -1,15 +1,17 @@
 """The trained object that users hold: a taxonomy, scorers and their calibration."""
 
 import os
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from branchwise.answering import answered, evaluated, member_scores, windows
+from branchwise.answering import Asking, answered, known_nodes, member_scores, windows
 from branchwise.data.entries import joined
 from branchwise.data.objects import object_entries, text_rows
 from branchwise.decisions.answers import Answer
+from branchwise.evaluating import evaluated, labelled
 from branchwise.storage import ModelParts, load_model, save_model
 from branchwise.taxonomy import Taxonomy
 
@@ -40,9 +42,21 @@ class Classifier:
     def __repr__(self) -> str:
         return f"Classifier({' + '.join(self._parts.members)}, {self.taxonomy})"
 
-    def predict(self, texts: Any, *, top_k: int | None = None) -> list[Answer]:
-        """One answer for each text. With `top_k`, each also has the next `top_k - 1` alternatives."""
-        return [answer for _, answer in answered(self._parts, self._texts(texts), str, top_k)]
+    def predict(
+        self, texts: Any, *, top_k: int | None = None, max_error: float | None = None, under: Any = None
+    ) -> list[Answer]:
+        """One answer for each text. With `top_k`, each also has the next `top_k - 1` alternatives.
+
+        With `max_error`, an answer is complete, partial or unsure, whichever keeps that error rate. `under` has
+        one label for each text, or None: the answer lies at or below that node.
+        """
+        parts = self._parts
+        asking = Asking.checked(parts, top_k=top_k, max_error=max_error, under=under is not None)
+        if under is None:
+            return [reply.answer for _, reply in answered(parts, self._texts(texts), str, asking)]
+        entries, read = object_entries(texts, under, None, parts.options.text, "under"), known_nodes(parts)
+        rows = ((joined(one.parts), read(one.label, entries.origin.at(one.line))) for one in entries.rows)
+        return [reply.answer for _, reply in answered(parts, rows, itemgetter(0), asking, itemgetter(1))]
 
     def predict_proba(self, texts: Any) -> np.ndarray:
         """Shape (rows, nodes), in the order of `taxonomy`. The row of an empty text is all zeros."""
@@ -54,9 +68,12 @@ class Classifier:
             probabilities[rows] = self._parts.decider.probabilities(scores)
         return probabilities
 
-    def evaluate(self, texts: Any, labels: Any, *, threshold: float | None = None) -> dict[str, Any]:
+    def evaluate(
+        self, texts: Any, labels: Any, *, max_error: float | None = None, threshold: float | None = None
+    ) -> dict[str, Any]:
         """The figures of `branchwise evaluate --json`. With `threshold`, every node above it counts as predicted."""
-        return evaluated(self._parts, object_entries(texts, labels, None, self._parts.options.text), threshold)
+        examples = labelled(self._parts, object_entries(texts, labels, None, self._parts.options.text))
+        return evaluated(self._parts, examples, threshold, max_error)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         save_model(self._parts, Path(path), overwrite)

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """The data, options or model folder are wrong. The message gives the cause and the remedy."""
 
 
+class Unavailable(InputError):
+    """One model cannot be built here, though another may be."""
+
+
 def quoted(value: object, limit: int = 80) -> str:
     """A user's value in quotes, cut to a length that fits in a message."""
     text = str(value)

@@ -52,12 +52,27 @@ class LabelSpace:
         """The name of every tree node. A stop leaf takes its parent's."""
         return [node.path[-1] or node.path[-2] for node in self.tree]
 
-    def targets(self, labels: Sequence[Label]) -> "Targets":
-        index = self.tree.index
-        ends = [index.get((*path, _STOP), index[path]) for label in labels for path in label]
+    def is_partial(self, path: NodePath) -> bool:
+        """Whether a label that ends there means "somewhere below here"."""
+        return self.partial and path in self.taxonomy.index and not self.taxonomy.is_leaf[self.taxonomy.index[path]]
+
+    def can_answer(self, label: Label) -> bool:
+        """Whether some answer would be right."""
+        if not all(path in self.taxonomy.index for path in label):
+            return False
+        path, *others = label
+        is_outcome = self.taxonomy.is_leaf[self.taxonomy.index[path]] or (*path, _STOP) in self.tree.index
+        return self.multi_path or bool(not others and (self.partial or is_outcome))
+
+    def marks(self, labels: Sequence[Label]) -> sparse.csr_array:
+        """Shape (rows, tree nodes): the node at which each path ends."""
+        ends = [self.tree.index[path] for label in labels for path in label]
         starts = np.cumsum([0, *map(len, labels)])
-        marks = np.ones(len(ends), dtype=np.float32)
-        return Targets(self, sparse.csr_array((marks, ends, starts), shape=(len(labels), len(self.tree))))
+        return sparse.csr_array((np.ones(len(ends), dtype=np.float32), ends, starts), (len(labels), len(self.tree)))
+
+    def targets(self, labels: Sequence[Label]) -> "Targets":
+        stopped = {path: (*path, _STOP) for path in self.stops}
+        return Targets(self, self.marks([tuple(stopped.get(path, path) for path in label) for label in labels]))
 
 
 @dataclass(frozen=True)

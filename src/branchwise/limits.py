@@ -2,7 +2,7 @@
 
 import psutil
 
-from branchwise.errors import InputError
+from branchwise.errors import InputError, Unavailable
 
 MAX_DEPTH = 32
 MAX_NODES = 200_000
@@ -20,7 +20,7 @@ def refuse_large_layer(weights: int, what: str, remedy: str) -> None:
     """Stop before allocating a layer whose training would take over half of the machine's memory."""
     needed, total = weights * _BYTES_PER_TRAINED_WEIGHT, psutil.virtual_memory().total
     if needed > total / 2:
-        raise InputError(
+        raise Unavailable(
             f"{what} would have {weights:,} weights and need {needed / 2**30:,.1f} GiB to train, "
             f"more than half of this machine's {total / 2**30:.1f} GiB. {remedy}"
         )

@@ -14,7 +14,7 @@ def model_card(manifest: Mapping[str, Any], taxonomy: Taxonomy) -> str:
     rows, held_out = manifest["rows"], manifest["held_out"]
     scores = "The data was too small to hold rows out, so there are no scores and confidences are not calibrated."
     if held_out:
-        scores = "On the held-out rows that also stopped training and calibrated the model, so a little optimistic:\n\n"
+        scores = "On the held-out rows that also calibrated the model, so a little optimistic:\n\n"
         scores += indent("\n".join(figure_lines(held_out)), "    ")
     details = json.dumps({key: manifest[key] for key in ("members", "data_options", "seed")}, indent=2)
     return f"""# Text classifier
@@ -25,7 +25,7 @@ Made with Branchwise {manifest["branchwise_version"]} from {rows["fit"]:,} train
 
     branchwise predict THIS_FOLDER texts.csv -o answers.csv
 
-Its confidences hold for texts like those it was trained on.
+Its confidences hold for texts like those it was calibrated on.
 
 ## Scores
 

@@ -1,17 +1,19 @@
 """A table's rows with their answers beside them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
-from branchwise.answering import answered
+from branchwise.answering import Asking, answered, known_nodes
 from branchwise.data.cells import distinct_names
-from branchwise.data.entries import joined, text_parts
+from branchwise.data.entries import Origin, joined, text_parts, written_label
 from branchwise.data.spelling import folded
-from branchwise.data.tables.table import Row, Table
+from branchwise.data.tables.table import Row, Table, column_number
 from branchwise.data.writers.destination import Destination
 from branchwise.decisions.answers import Answer, Prediction
 from branchwise.errors import InputError, listed, quoted
+from branchwise.label_space import Label
 from branchwise.progress import log
 from branchwise.storage import ModelParts
 from branchwise.taxonomy import path_text
@@ -27,18 +29,21 @@ def write_answers(
     table: Table,
     text_columns: Sequence[str],
     destination: Destination,
-    top_k: int | None,
+    asking: Asking,
+    under: str | None,
     prefix: str | None,
 ) -> int:
     """Stream the table through the model, and give the number of rows."""
-    count = 0
+    count, top_k = 0, asking.top_k
 
     def answered_rows() -> Iterator[tuple[Row, Answer]]:
         nonlocal count
         texts = ((row, joined(cells)) for row, cells in text_parts(table, text_columns))
-        for (row, _), answer in answered(parts, texts, lambda item: item[1], top_k):
+        for (row, _), reply in answered(
+            parts, texts, itemgetter(1), asking, _known(parts, table, under) if under else None
+        ):
             count += 1
-            yield row, answer
+            yield row, reply.answer
 
     rest = answered_rows()
     rows = chain(list(islice(rest, 1)), rest)  # reads a whole window, which shows a stream's fields and first faults
@@ -58,6 +63,12 @@ def write_answers(
         (_own_cells(table, row, width) + _answer_cells(answer, len(ranks)) for row, answer in rows),
     )
     return count
+
+
+def _known(parts: ModelParts, table: Table, column: str) -> Callable[[tuple[Row, str]], Label]:
+    read, origin = known_nodes(parts), Origin(table.name, table.unit)
+    number = column_number(table.name, table.columns, column)
+    return lambda item: read(written_label(item[0].cells[number]), origin.at(item[0].line))
 
 
 def _free_prefix(table: Table, added: Sequence[str], prefix: str | None) -> str:

@@ -2,17 +2,19 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from branchwise.atomic import check_writable, replacing
 from branchwise.data.options import DataOptions
 from branchwise.decisions.decider import Decider, restored_decider
+from branchwise.decisions.error_control import NO_EVIDENCE, ErrorControl
 from branchwise.errors import InputError, listed
 from branchwise.label_space import LabelSpace
 from branchwise.model_card import model_card
@@ -23,17 +25,23 @@ from branchwise.taxonomy import Node, Taxonomy
 FORMAT_VERSION = 1
 
 _MANIFEST, _TAXONOMY, _CALIBRATION, _CARD = "manifest.json", "taxonomy.json", "calibration.safetensors", "README.md"
+_EVIDENCE = "evidence.safetensors"
 _DISPOSABLE = {_MANIFEST, _CARD, ".DS_Store", "Thumbs.db"}
 
 
 @dataclass(frozen=True)
 class ModelParts:
-    """Everything that a model folder holds. `training` is the record of the run, as JSON values."""
+    """Everything that a model folder holds.
+
+    `training_rows` counts the fit rows at or below each node. `training` is the record of the run, as JSON values.
+    """
 
     options: DataOptions
     members: dict[str, Scorer]
     decider: Decider
-    training: dict[str, Any]
+    training_rows: np.ndarray
+    control: ErrorControl = NO_EVIDENCE
+    training: dict[str, Any] = field(default_factory=dict)
 
     def manifest(self) -> dict[str, Any]:
         space = self.decider.space
@@ -75,9 +83,11 @@ def save_model(parts: ModelParts, folder: Path, overwrite: bool) -> None:
                 (new / name).mkdir()
                 scorer.save(new / name)
             save_file(parts.decider.arrays(), new / _CALIBRATION)
+            save_file(parts.control.arrays(), new / _EVIDENCE)
         except SafetensorError as error:
             raise OSError(str(error)) from error
-        _write_json(new / _TAXONOMY, [node.to_dict() for node in taxonomy], indent=None)
+        nodes = zip(taxonomy, parts.training_rows.tolist(), strict=True)
+        _write_json(new / _TAXONOMY, [node.to_dict() | {"rows": rows} for node, rows in nodes], indent=None)
         manifest = parts.manifest() | {"files": {name: _digest(new / name) for name in _files(new)}}
         _write_json(new / _MANIFEST, manifest, indent=2)
         (new / _CARD).write_text(model_card(manifest, taxonomy), encoding="utf-8")
@@ -119,7 +129,9 @@ def _loaded(folder: Path, device: str) -> ModelParts:
         name = member["model"]
         settings = settings_class(name)(**member["settings"])
         members[name] = scorer_class(name).load(folder / name, settings, space, device)
-    return ModelParts(options, members, restored_decider(space, load_file(folder / _CALIBRATION)), manifest)
+    decider = restored_decider(space, load_file(folder / _CALIBRATION))
+    control = ErrorControl.from_arrays(load_file(folder / _EVIDENCE))
+    return ModelParts(options, members, decider, np.array([node["rows"] for node in nodes]), control, manifest)
 
 
 def _damaged(folder: Path, cause: str) -> InputError:

@@ -1,7 +1,7 @@
 import json
+import re
 import subprocess
 import sys
-import re
 import zipfile
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook
 from samples import read_csv, shop_file, write_csv
 
 import branchwise
-from branchwise.answering import answered
+from branchwise.answering import Asking, answered
 
 ADDED = ["predicted", "predicted_id", "confidence", "status"]
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", "{=1}", "<r><t>x</t></r>", "http://example.org"]
@@ -110,8 +110,8 @@ def test_standard_input(new, given):
 
 def test_rows_are_answered_before_the_input_ends(new):
     texts = iter(["tea"] * 100_000)
-    _, first = next(answered(branchwise.load("model")._parts, texts, str, None))
-    assert first.id == "12" and len(list(texts)) > 95_000
+    _, first = next(answered(branchwise.load("model")._parts, texts, str, Asking()))
+    assert first.answer.id == "12" and len(list(texts)) > 95_000
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from samples import shop
+from samples import WORDS, shop
 
 import branchwise
 from branchwise.label_space import LabelSpace
@@ -64,11 +64,9 @@ def test_partial_labels_teach_their_levels_and_are_never_an_answer(name, multi_p
     cut = [" | ".join(path.split(" > ")[0] for path in label.split(" | ")) for label in labels]
     mixed = [short if row % 3 else label for row, (label, short) in enumerate(zip(labels, cut, strict=True))]
     model = branchwise.train(texts, mixed, model=name, settings=tiny[name], inner_labels="partial")
-    answers = model.predict(["the small new saw", "best plain red drill"])
-    assert [[one.path for one in answer.predicted] for answer in answers] == [
-        [("Tools", "Saws")],
-        [("Tools", "Drills")],
-    ]
+    ends = {" > ".join(one.path) for answer in model.predict(texts) for one in answer.predicted}
+    assert ends >= set(WORDS) - {"Food"} and (multi_path or "Food" not in ends)
+    assert model.evaluate(texts, labels)["path_accuracy"] > 0.7  # the top level alone would give about a half
     assert model.evaluate(texts, cut)["micro_f1"] > 0.9
 
 

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from branchwise.cli.calibrate import calibrate
 from branchwise.cli.check import check
 from branchwise.cli.evaluate import evaluate
 from branchwise.cli.predict import predict
@@ -19,7 +20,7 @@ from branchwise.errors import InputError
 from branchwise.progress import log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (train, predict, evaluate, check, taxonomy):
+for command in (train, predict, evaluate, calibrate, check, taxonomy):
     app.command()(command)
 
 

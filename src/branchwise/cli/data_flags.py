@@ -1,7 +1,7 @@
 """The options that every command that reads data shares."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
@@ -15,6 +15,8 @@ from branchwise.errors import InputError, quoted
 
 if TYPE_CHECKING:
     from branchwise.data.dataset import Dataset
+    from branchwise.evaluating import Example
+    from branchwise.storage import ModelParts
     from branchwise.taxonomy import Taxonomy
 
 
@@ -25,6 +27,11 @@ def _option(name: str, metavar: str, explanation: str) -> Any:
 DataArgument = Annotated[Path, Argument(help="CSV, TSV, JSON, JSON Lines, xlsx, xls, ods or Parquet.")]
 ModelArgument = Annotated[Path, Argument(help="The folder that train wrote.")]
 JsonFlag = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+MaxError = Annotated[
+    float | None, _option("--max-error", "0.05", "Answer in full, in part or not at all, to keep this error rate.")
+]
+OutputOption = Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The folder to write.")]
+OverwriteFlag = Annotated[bool, Option("--overwrite", help="Replace an earlier model.")]
 ValidOption = Annotated[Path | None, _option("--valid", "FILE", "Held-out rows, instead of a share of DATA.")]
 EncodingOption = Annotated[str | None, _option("--encoding", "E", "Of a text file.  [default: UTF-8]")]
 SheetOption = Annotated[str | None, _option("--sheet", "NAME", "Of a workbook.  [default: the first]")]
@@ -80,6 +87,15 @@ class DataFlags:
         taxonomy = self.given_taxonomy(options)
         held_out = read_entries(self.source(valid), options) if valid else None
         return build_dataset(read_entries(self.source(data), options), held_out, options, taxonomy)
+
+    def examples(self, parts: "ModelParts", data: Path) -> "Iterator[Example]":
+        """The labelled rows, read as the model remembers unless these flags say otherwise."""
+        from branchwise.data.entries import read_entries
+        from branchwise.evaluating import labelled
+
+        options = self.options(parts.options)
+        taxonomy, entries = self.given_taxonomy(options), read_entries(self.source(data), options)
+        return labelled(replace(parts, options=options), entries, taxonomy, self.skip_unknown)
 
 
 def with_data_flags(command: Callable[..., None]) -> Callable[..., None]:

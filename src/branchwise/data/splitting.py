@@ -22,7 +22,8 @@ _WORD = re.compile(r"\w+")
 class Split:
     """Row numbers. Fit rows train; choose rows stop training and calibrate; promise rows are kept unseen.
 
-    The held-out parts are in hash order, so that their first rows are a fair sample.
+    The held-out parts are in hash order, so that their first rows are a fair sample. `counts` is true for one
+    row of each set that stays together: such rows are not independent, so evidence counts the set once.
     """
 
     fit: np.ndarray
@@ -30,6 +31,7 @@ class Split:
     promise: np.ndarray
     choose_share: float
     promise_share: float
+    counts: np.ndarray
 
 
 def split_rows(
@@ -58,8 +60,15 @@ def split_rows(
         fit = ~promise & ~choose
         if not fit.any():  # a few huge groups, all drawn as promise rows
             fit, promise = promise, fit
-    order = np.argsort(position, kind="stable")
-    return Split(np.flatnonzero(fit), order[choose[order]], order[promise[order]], choose_share, promise_share)
+    parts = np.flatnonzero(fit), _in_order(choose, position), _in_order(promise, position)
+    return Split(*parts, choose_share, promise_share, _one_of_each(unit, seed))
+
+
+def halved_rows(texts: Sequence[str], groups: Sequence[str] | None, seed: int) -> Split:
+    """Only choose and promise rows."""
+    unit, position = _units(texts, groups, seed)
+    choose, promise = _in_order(position >= 0.5, position), _in_order(position < 0.5, position)
+    return Split(choose[:0], choose, promise, 0.5, 0.5, _one_of_each(unit, seed))
 
 
 def wording(text: str) -> str:
@@ -82,6 +91,16 @@ def _units(texts: Sequence[str], groups: Sequence[str] | None, seed: int) -> tup
     lowest = np.full(count, np.iinfo(np.uint64).max, dtype=np.uint64)
     np.minimum.at(lowest, unit, by_group)
     return unit, (lowest[unit] & np.uint64(0xFFFFFFFF)) / 2**32  # the minimum skews only the high bits
+
+
+def _in_order(marked: np.ndarray, position: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(marked)[np.argsort(position[marked], kind="stable")]
+
+
+def _one_of_each(unit: np.ndarray, seed: int) -> np.ndarray:
+    order, marked = np.random.default_rng(seed).permutation(len(unit)), np.zeros(len(unit), dtype=bool)
+    marked[order[np.unique(unit[order], return_index=True)[1]]] = True
+    return marked
 
 
 def _hash(kind: str, key: str, seed: int) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
 from branchwise.decisions.answers import Answer, best_columns, deepest_predictions, predictions
@@ -11,8 +12,9 @@ from branchwise.decisions.probabilities import capped_by_parent
 from branchwise.label_space import LabelSpace, Targets
 
 _MAX_CELLS = 1 << 23  # held-out rows times nodes; past it, the first rows are enough
-_NODE_BIAS_PRIOR = 2.0  # most nodes have a handful of held-out rows, so their own bias stays near their level's
+_NODE_BIAS_PRIOR = 30.0  # most nodes have a handful of held-out rows, so their own bias stays near their level's
 _WEIGHT_PRIOR = 0.05
+_MACRO_WEIGHT = 0.2  # macro-F1 is the noisier on few rows, and at full weight it buys many wrong rare nodes
 _COMMON_THRESHOLDS = np.arange(0.25, 0.61, 0.05)
 _RARE_THRESHOLDS = np.arange(0.1, 0.51, 0.05)
 
@@ -54,17 +56,34 @@ class MultiPathDecider:
         logits = _logits(self.space, scores, self.weights, self.biases)
         return _cross_entropy(logits, targets.positive.toarray(), ~targets.unknown.toarray()) / len(targets)
 
-    def answers(self, texts: Sequence[str], scores: Sequence[np.ndarray], top_k: int | None) -> list[Answer]:
+    def answers(
+        self,
+        texts: Sequence[str],
+        scores: Sequence[np.ndarray],
+        top_k: int | None,
+        under: sparse.csr_array | None = None,
+    ) -> list[Answer]:
+        """`under` marks, per row, the nodes that the answer is known to lie at or below. None marked is any."""
         taxonomy, probabilities = self.space.taxonomy, self.probabilities(scores)
+        if under is not None:
+            probabilities = _given(self.space, probabilities, under)
         chosen = _closed(self.space, probabilities > self.thresholds)
         ranked = best_columns(np.where(chosen, -1, probabilities), top_k or 1)
         answers = []
         for text, marks, row, best in zip(texts, chosen, probabilities, ranked, strict=True):
             predicted = deepest_predictions(taxonomy, marks, row)
-            others = best[~marks[best]][: (top_k or 1) - 1]
+            others = best[~marks[best] & (row[best] >= 0)][: (top_k or 1) - 1]
             alternatives = predictions(taxonomy, others.tolist(), row[others].tolist()) if top_k else None
             answers.append(Answer(text, "complete" if predicted else "unsure", predicted, alternatives, True))
         return answers
+
+
+def _given(space: LabelSpace, probabilities: np.ndarray, known: sparse.csr_array) -> np.ndarray:
+    """The probabilities once the `known` nodes, none above another, are certain. Other branches get -1."""
+    above = (known.multiply(np.maximum(probabilities, 1e-30)) @ space.paths.T).toarray()
+    given = np.divide(probabilities, above, out=np.full_like(probabilities, -1), where=above > 0)
+    given[(known @ space.paths).nonzero()] = 1
+    return np.where(np.diff(known.indptr)[:, None] > 0, given, probabilities)
 
 
 def _logits(space: LabelSpace, scores: Sequence[np.ndarray], weights: np.ndarray, biases: np.ndarray) -> np.ndarray:
@@ -123,7 +142,7 @@ def _fit_sigmoids(scores: Sequence[np.ndarray], targets: Targets) -> tuple[np.nd
 
 
 def _best_thresholds(probabilities: np.ndarray, targets: Targets) -> np.ndarray:
-    """The thresholds with the best sum of micro- and macro-F1.
+    """The thresholds with the best weighted sum of micro- and macro-F1.
 
     One threshold per node would fit the noise of its few rows. There are two, for the commonest node and
     for the rarest; the others lie between them by the logarithm of their expected number of rows.
@@ -136,7 +155,7 @@ def _best_thresholds(probabilities: np.ndarray, targets: Targets) -> np.ndarray:
     def merit(thresholds: np.ndarray) -> float:
         chosen = _closed(targets.space, probabilities > thresholds) & known
         hits, either = (chosen & truth).sum(axis=0), chosen.sum(axis=0) + actual
-        return float(hits.sum() / either.sum() + np.mean(hits[either > 0] / either[either > 0]))
+        return float(hits.sum() / either.sum() + _MACRO_WEIGHT * np.mean(hits[either > 0] / either[either > 0]))
 
     pairs = [(rare, common) for common in _COMMON_THRESHOLDS for rare in _RARE_THRESHOLDS if rare < common + 0.01]
     pairs.sort(key=lambda pair: abs(pair[0] - 0.5) + abs(pair[1] - 0.5))  # a tie goes to the pair nearest a half

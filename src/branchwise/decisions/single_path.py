@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
 from branchwise.decisions.answers import Answer, best_columns, predictions
 from branchwise.decisions.probabilities import node_probabilities, path_weights, softmax
@@ -31,9 +32,10 @@ class SinglePathDecider:
     def arrays(self) -> dict[str, np.ndarray]:
         return {"weights": self.weights}
 
-    def outcome_probabilities(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+    def outcome_probabilities(self, scores: Sequence[np.ndarray], allowed: np.ndarray | None = None) -> np.ndarray:
         first, *others = (mixer @ member.T for mixer, member in zip(self._mixers, scores, strict=True))
-        return softmax(sum(others, first).T)
+        summed = sum(others, first).T
+        return softmax(summed if allowed is None else np.where(allowed, summed, -np.inf))
 
     def probabilities(self, scores: Sequence[np.ndarray]) -> np.ndarray:
         """Shape (rows, taxonomy nodes)."""
@@ -43,13 +45,26 @@ class SinglePathDecider:
         right = _right_outcomes(targets) * self.outcome_probabilities(scores)
         return float(-np.log(right.sum(axis=1) + 1e-12).mean())
 
-    def answers(self, texts: Sequence[str], scores: Sequence[np.ndarray], top_k: int | None) -> list[Answer]:
-        probabilities = self.outcome_probabilities(scores)
+    def answers(
+        self,
+        texts: Sequence[str],
+        scores: Sequence[np.ndarray],
+        top_k: int | None,
+        under: sparse.csr_array | None = None,
+    ) -> list[Answer]:
+        """`under` marks, per row, the tree nodes that the answer is known to lie at or below. None marked is any."""
+        allowed = None
+        if under is not None:
+            allowed = (under @ self.space.paths[self.space.leaves].T).toarray() > 0
+            allowed[~allowed.any(axis=1)] = True
+        probabilities = self.outcome_probabilities(scores, allowed)
+        if allowed is not None:
+            probabilities[~allowed] = -1
         best = best_columns(probabilities, top_k or 1)
         nodes, confidences = self.space.outcomes[best].tolist(), np.take_along_axis(probabilities, best, 1).tolist()
         ranked = (predictions(self.space.taxonomy, *row) for row in zip(nodes, confidences, strict=True))
         return [
-            Answer(text, "complete", row[:1], row[1:] if top_k else None)
+            Answer(text, "complete", row[:1], tuple(one for one in row[1:] if one.confidence >= 0) if top_k else None)
             for text, row in zip(texts, ranked, strict=True)
         ]
 

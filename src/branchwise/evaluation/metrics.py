@@ -1,6 +1,6 @@
 """Accuracy, F1 and calibration, counted row by row in constant memory."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,9 @@ _STEPS = 10**CONFIDENCE_DIGITS
 class Scoreboard:
     """Running totals of answers against labels. A node is its whole path, never its bare name."""
 
-    def __init__(self, space: LabelSpace, partial: bool) -> None:
-        self.space, self.partial = space, partial
+    def __init__(self, space: LabelSpace, partial: bool, controlled: bool = False) -> None:
+        self.space, self.partial, self.controlled = space, partial, controlled
+        self.statuses, self.wrong, self.wrong_share = Counter[str](), Counter[str](), defaultdict[str, float](float)
         self.rows = self.exact = 0
         self.hit, self.extra, self.missed = Counter[NodePath](), Counter[NodePath](), Counter[NodePath]()
         self.unknown = Counter[NodePath]()
@@ -27,7 +28,8 @@ class Scoreboard:
         self.ranked = False
         self.by_confidence = np.zeros((_STEPS + 1, 2), dtype=np.int32)  # wrong and right rows at each confidence
 
-    def add(self, label: Label, answer: Answer) -> None:
+    def add(self, label: Label, answer: Answer) -> tuple[set[NodePath], set[NodePath]]:
+        """Gives the nodes that were compared: the label's, and the answer's."""
         self.unknown.update(path for path in label if path not in self.space.taxonomy.index)
         truth = with_ancestors(label)
         found = with_ancestors(self._as_deep_as(label, one.path) for one in answer.predicted)
@@ -40,27 +42,32 @@ class Scoreboard:
         for depth in set(map(len, truth)):
             self.level_rows[depth] += 1
             self.level_right[depth] += depth not in wrong_depths
-        if answer.predicted and answer.alternatives is not None and not self.space.multi_path:
+        if self.controlled:
+            self.statuses[answer.status] += 1
+            self.wrong[answer.status] += truth != found if answer.status == "complete" else not found <= truth
+            self.wrong_share[answer.status] += len(found - truth) / max(1, len(found))
+        elif answer.predicted and answer.alternatives is not None and not self.space.multi_path:
             self.ranked = True
             right = [(self._as_deep_as(label, one.path),) == label for one in answer.predicted + answer.alternatives]
             self.within.update(k for k in TOP_K if any(right[:k]))
             if not self._is_partial(label[0]):  # the confidence is about a whole path, which such a label cannot judge
                 self.by_confidence[round(answer.predicted[0].confidence * _STEPS), int(right[0])] += 1
+        return truth, found
+
+    def f1(self, node: NodePath) -> float:
+        return 2 * self.hit[node] / (2 * self.hit[node] + self.extra[node] + self.missed[node])
 
     def figures(self) -> dict[str, Any]:
         """Every rate is a fraction."""
         hit, extra, missed = self.hit.total(), self.extra.total(), self.missed.total()
-        f1 = {
-            node: 2 * self.hit[node] / (2 * self.hit[node] + self.extra[node] + self.missed[node])
-            for node in sorted({*self.hit, *self.extra, *self.missed})
-        }
+        f1 = [self.f1(node) for node in sorted({*self.hit, *self.extra, *self.missed})]
         figures: dict[str, Any] = {
             "rows": self.rows,
             "path_accuracy": self.exact / self.rows,
             "level_accuracy": [self.level_right[depth] / rows for depth, rows in sorted(self.level_rows.items())],
             "micro_f1": 2 * hit / (2 * hit + extra + missed),
-            "macro_f1": sum(f1.values()) / len(f1),
-            "macro_f1_all_nodes": sum(f1.values()) / len(self.space.taxonomy),
+            "macro_f1": sum(f1) / len(f1),
+            "macro_f1_all_nodes": sum(f1) / len(self.space.taxonomy),
             "hierarchical_precision": hit / max(hit + extra, 1),
             "hierarchical_recall": hit / (hit + missed),
         }
@@ -68,6 +75,12 @@ class Scoreboard:
             figures["top_k_accuracy"] = {str(k): self.within[k] / self.rows for k in TOP_K}
         if self.by_confidence.any():
             figures["calibration_error"] = self._calibration_error()
+        for status in ("complete", "partial", "unsure") if self.controlled else ():
+            figures[f"{status}_share"] = self.statuses[status] / self.rows
+            if status != "unsure" and (rows := self.statuses[status]):
+                figures[f"{status}_error"] = self.wrong[status] / rows
+                if self.space.multi_path:
+                    figures[f"{status}_node_error"] = self.wrong_share[status] / rows
         figures["unknown_labels"] = {path_text(path): rows for path, rows in self.unknown.most_common()}
         return figures
 

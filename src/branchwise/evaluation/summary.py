@@ -1,7 +1,9 @@
 """Figures as lines for people."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+from branchwise.progress import duration_text
 
 
 def figure_lines(figures: Mapping[str, Any]) -> list[str]:
@@ -16,5 +18,19 @@ def figure_lines(figures: Mapping[str, Any]) -> list[str]:
         "hierarchical recall": figures["hierarchical_recall"],
         "calibration error": figures.get("calibration_error"),
     }
+    for status in ("complete", "partial", "unsure"):
+        rates[status] = figures.get(f"{status}_share")
+        rates[f"  {status} error"] = figures.get(f"{status}_node_error", figures.get(f"{status}_error"))
     shown = [f"{name:<24}{rate:>9.1%}" for name, rate in rates.items() if rate is not None]
     return [f"{'rows':<24}{figures['rows']:>9,}", *shown]
+
+
+def member_lines(tried: Sequence[Mapping[str, Any]], multi_path: bool) -> list[str]:
+    """A table of how each model did alone."""
+    key, title = ("micro_f1", "micro-F1") if multi_path else ("path_accuracy", "path accuracy")
+    lines = [f"{'model':<10}{title:>14}{'training':>10}{'rows/s':>9}"]
+    for one in tried:
+        score, speed = ("", "") if one[key] is None else (f"{one[key]:.1%}", f"{one['rows_per_second']:,}")
+        seconds, fate = duration_text(one["training_seconds"]), "kept" if one["kept"] else "dropped: it adds nothing"
+        lines.append(f"{one['model']:<10}{score:>14}{seconds:>10}{speed:>9}  {fate}")
+    return lines

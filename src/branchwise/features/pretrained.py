@@ -12,19 +12,29 @@ from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError
 from safetensors import SafetensorError
 
-from branchwise.errors import InputError, quoted
+from branchwise.errors import Unavailable, quoted
 
 _POOLING_FILE = "1_Pooling/config.json"  # where sentence-transformers records it
 
 
 def fetch_encoder(name: str, setting: str) -> tuple[Any, Any]:
     """The model and its tokenizer. `setting` is the one that named them."""
-    try:
+    with _explained(name, setting):
         encoder = stored_encoder(name)
-        with quiet():
-            return encoder, transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    return encoder, fetch_tokenizer(name, setting)
+
+
+def fetch_tokenizer(name: str, setting: str) -> Any:
+    with _explained(name, setting), quiet():
+        return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+
+
+@contextmanager
+def _explained(name: str, setting: str) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(
+        raise Unavailable(
             f"Cannot load the encoder {quoted(name, 200)}: {str(error).strip().splitlines()[0]}\n"
             f"Check the name and your connection, give a folder with --set {setting}=FOLDER, "
             "or use --model linear, which needs no download."

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from branchwise.models.scorer import Scorer
     from branchwise.models.settings import ModelSettings
 
-DEFAULT_MODEL = "bhcn"
+AUTO = DEFAULT_MODEL = "auto"
 SCORERS = {"bhcn": "BhcnScorer", "hidilated": "HiDilatedScorer", "linear": "LinearScorer"}
 MAX_LENS = {"bhcn": 128, "hidilated": 384}  # the tokens that each network reads by default
 
@@ -17,7 +17,7 @@ MAX_LENS = {"bhcn": 128, "hidilated": 384}  # the tokens that each network reads
 def settings_class(model: str) -> "type[ModelSettings]":
     """Never imports torch, so that a wrong setting is reported at once."""
     if model not in SCORERS:
-        raise InputError(f"There is no model {quoted(model)}. Choose one of: {', '.join(SCORERS)}.")
+        raise InputError(f"There is no model {quoted(model)}. Choose one of: {AUTO}, {', '.join(SCORERS)}.")
     return import_module(f"{__name__}.{model}.settings").Settings
 
 

@@ -15,7 +15,8 @@ from branchwise.data.taxonomy_files.opening import read_taxonomy
 from branchwise.errors import InputError
 from branchwise.models import DEFAULT_MODEL
 from branchwise.taxonomy import Taxonomy
-from branchwise.training.run import Plan, trained
+from branchwise.training.plan import Plan
+from branchwise.training.run import trained
 
 
 def train(
@@ -42,7 +43,7 @@ def train(
     `texts` is strings, or records or a DataFrame with the `text_columns`. A label is "A > B", a tuple
     ("A", "B") for one path, or a list of either for several paths; a 2-D array or DataFrame of labels has
     one column per level. `valid` is a pair (texts, labels). `taxonomy` is a file or another model's
-    taxonomy. `time_limit` is seconds, or a text such as "15m".
+    taxonomy. `time_limit` is seconds, or a text such as "15m", which is the default under "auto".
     """
     plan = Plan.checked(model, settings or {}, seed, device, time_limit)
     columns = (text_columns,) if isinstance(text_columns, str) else tuple(text_columns)

@@ -20,7 +20,7 @@ from branchwise.training.batching import shuffled_batches
 from branchwise.training.pace import Pace
 
 _WATCHED_ROWS = 2000
-_TIME_FOR_EARLY_STAGE, _TIME_FOR_FINAL_STAGE = 0.3, 0.85  # of the time left; the rest goes to calibration
+_TIME_FOR_EARLY_STAGE, _TIME_FOR_FINAL_STAGE = 0.3, 0.97  # of the time left
 
 
 @dataclass

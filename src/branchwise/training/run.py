@@ -1,59 +1,29 @@
-"""One training run: split the rows, train a scorer, calibrate it, and record what happened."""
+"""One training run: split the rows, train the members, blend them, and record what happened."""
 
 import hashlib
 import json
-import re
 import time
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
-
-from branchwise.answering import scored
 from branchwise.data.dataset import Dataset
-from branchwise.data.entries import joined
 from branchwise.data.splitting import split_rows
+from branchwise.decisions.blending import useful_blend
 from branchwise.decisions.decider import fit_decider
-from branchwise.errors import InputError, counted, quoted
-from branchwise.label_space import LabelSpace
-from branchwise.models import scorer_class, settings_class
+from branchwise.errors import InputError, counted
+from branchwise.label_space import Label, LabelSpace
+from branchwise.models import AUTO
 from branchwise.models.scorer import Job, Rows
-from branchwise.models.settings import ModelSettings, NetworkSettings
+from branchwise.models.settings import NetworkSettings
 from branchwise.progress import Deadline, log
 from branchwise.storage import ModelParts
+from branchwise.training.auto import auto_members
+from branchwise.training.held_out import HeldOut, within_memory
+from branchwise.training.member import Member, trained_member, untrained_network
+from branchwise.training.plan import Plan
 
-if TYPE_CHECKING:
-    from branchwise.models.network import NetworkScorer
-
-DEVICES = ("auto", "cpu", "cuda", "mps")
-
-_CHOOSE_SCORES = 1 << 26  # rows times nodes held at once; past it, the first choose rows are enough
-_SAMPLED_ROWS = 500
-_DURATION = re.compile(r"(\d+\.?\d*) ?(s|sec|m|min|h|)")
-
-
-@dataclass(frozen=True)
-class Plan:
-    """Checked options. The clock starts when the plan is made."""
-
-    model: str
-    settings: ModelSettings
-    seed: int
-    device: str
-    deadline: Deadline
-
-    @classmethod
-    def checked(
-        cls, model: str, settings: Mapping[str, Any], seed: int, device: str, time_limit: str | float | None
-    ) -> "Plan":
-        if device not in DEVICES:
-            raise InputError(f"There is no device {quoted(device)}. Choose one of: {', '.join(DEVICES)}.")
-        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
-            raise InputError(f"The seed cannot be {quoted(seed)}. Give a whole number from 0 up.")
-        values = {str(key).removeprefix(f"{model}."): value for key, value in settings.items()}
-        deadline = Deadline(None if time_limit is None else _seconds(time_limit))
-        return cls(model, settings_class(model).parsed(values), int(seed), device, deadline)
+_TIME_TO_TRAIN = 0.95  # of the time left; the rest goes to calibrating and saving
 
 
 def trained(dataset: Dataset, plan: Plan) -> ModelParts:
@@ -65,53 +35,54 @@ def trained(dataset: Dataset, plan: Plan) -> ModelParts:
         raise InputError("Every row has the same label, so there is nothing to choose between. Check --label.")
     rows = Rows(texts, space.targets(labels))
     split = split_rows(texts, groups, rows.targets, plan.seed, len(dataset.valid.texts) if dataset.valid else 0)
-    choose = split.choose[: max(200, _CHOOSE_SCORES // len(space.tree))]
+    held_out = HeldOut(texts, labels, within_memory(split.choose, space), split.promise, split.counts)
     log.info(
         "Training %s on %s, with %s held out. The taxonomy has %s, and the labels are %s-path.",
         *(plan.model, counted(len(split.fit), "row"), f"{len(split.choose) + len(split.promise):,}"),
         *(counted(len(dataset.taxonomy), "node"), "multi" if space.multi_path else "single"),
     )
-    if not len(choose):
+    if not len(split.choose):
         log.warning("No rows can be held out, so confidences are not calibrated. Give more rows, or --valid.")
 
-    job = Job(rows.subset(split.fit), rows.subset(choose), plan.seed, plan.device, plan.deadline)
-    scorer, history = scorer_class(plan.model).create(plan.settings, job), {}
-    if isinstance(plan.settings, NetworkSettings):
-        from branchwise.training.loop import train_network  # imports torch
-
-        scorer = cast("NetworkScorer", scorer)
-        _warn_of_cut_columns(scorer, dataset)
-        history = asdict(train_network(scorer, job))
-
-    decider = fit_decider([scorer.scores(job.choose.texts)], job.choose.targets)
-    parts = ModelParts(dataset.options, {plan.model: scorer}, decider, {})
+    job = Job(rows.subset(split.fit), rows.subset(held_out.choose), plan.seed, plan.device, plan.deadline)
+    members, skipped = (auto_members if plan.model == AUTO else _one_member)(plan, job, dataset, len(split.promise))
+    numbers, decider = useful_blend([member.scores for member in members], job.choose.targets)
+    kept = {members[number].name: members[number] for number in numbers}
+    scores, scorers = [one.scores for one in kept.values()], {name: one.scorer for name, one in kept.items()}
+    parts = ModelParts(dataset.options, scorers, decider, job.fit.targets.counts()[space.visible])
+    parts = held_out.with_evidence(parts, scores)
     record = {
         "seed": plan.seed,
-        "data_digest": hashlib.sha256(json.dumps([texts, labels]).encode()).hexdigest(),
+        "data_digest": data_digest(texts, labels),
         "rows": {"fit": len(split.fit), "choose": len(split.choose), "promise": len(split.promise)},
         "split": {"choose_share": split.choose_share, "promise_share": split.promise_share},
-        "held_out": scored(parts, ((texts[row], labels[row]) for row in choose)),
-        "history": {plan.model: history},
-        "training_seconds": round(time.monotonic() - started, 2),
+        "held_out": held_out.figures(decider, scores),
+        "history": {member.name: member.history for member in members},
     }
-    return replace(parts, training=record)
+    if plan.model == AUTO:
+        record["tried"] = [_tried(member, member.name in kept, held_out, job) for member in members]
+        record["skipped"] = skipped
+    return replace(parts, training=record | {"training_seconds": round(time.monotonic() - started, 2)})
 
 
-def _seconds(limit: str | float) -> float:
-    match = _DURATION.fullmatch(str(limit).strip().lower())
-    if not match or not float(match[1]):
-        raise InputError(f"The time limit cannot be {quoted(limit)}. Write it as 90s, 15m or 2h.")
-    return float(match[1]) * {"m": 60, "h": 3600}.get(match[2][:1], 1)
+def data_digest(texts: Sequence[str], labels: Sequence[Label]) -> str:
+    return hashlib.sha256(json.dumps([texts, labels]).encode()).hexdigest()
 
 
-def _warn_of_cut_columns(scorer: "NetworkScorer", dataset: Dataset) -> None:
-    entries = dataset.train.entries[:: max(1, len(dataset.train.entries) // _SAMPLED_ROWS)]
-    reach = np.array(scorer.reader.characters_read([joined(entry.parts) for entry in entries]))
-    for number, column in enumerate(dataset.options.text):
-        lengths = np.array([len("".join(entry.parts[number : number + 1]).strip()) for entry in entries])
-        ends = np.array([len(joined(entry.parts[: number + 1])) for entry in entries])
-        if (cut := np.clip(ends - reach, 0, lengths).sum() / max(1, lengths.sum())) > 0.5:
-            log.warning(
-                "%.0f%% of the column %s is cut off by max_len=%d. Raise it with --set max_len=N%s.",
-                *(100 * cut, quoted(column), scorer.settings.max_len, ", or put that column first" * (number > 0)),
-            )
+def _one_member(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[list[Member], dict[str, str]]:
+    settings = plan.settings[plan.model]
+    network = untrained_network(plan.model, settings, job, dataset) if isinstance(settings, NetworkSettings) else None
+    job = replace(job, deadline=Deadline(plan.deadline.seconds_left() * _TIME_TO_TRAIN))
+    return [trained_member(plan.model, settings, network, job, later)], {}
+
+
+def _tried(member: Member, kept: bool, held_out: HeldOut, job: Job) -> dict[str, Any]:
+    """How the member does alone."""
+    figures = held_out.figures(fit_decider([member.scores], job.choose.targets), [member.scores]) or {}
+    return {
+        "model": member.name,
+        "kept": kept,
+        **{name: figures.get(name) for name in ("path_accuracy", "micro_f1", "macro_f1")},
+        "training_seconds": round(member.training_seconds, 2),
+        "rows_per_second": round(1 / member.seconds_per_row) if figures else None,
+    }

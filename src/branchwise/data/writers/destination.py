@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TextIO
 
-from branchwise.atomic import check_writable, replacing
+from branchwise.atomic import check_new_file, replacing
 from branchwise.data.writers.text import write_delimited, write_json_lines
 from branchwise.errors import InputError, quoted
 
@@ -33,12 +33,7 @@ class Destination:
             raise InputError(f"Cannot tell the format of {path}. End its name in one of: .{', .'.join(_FORMATS)}.")
         if own in _FORMATS and form not in {None, own}:
             raise InputError(f"{path} and --format {form} disagree. Leave out --format, or rename the file.")
-        if path.exists():
-            if not path.is_file() or (source.exists() and path.samefile(source)):
-                raise InputError(f"{path} is {'the input' if path.is_file() else 'not a file'}. Choose another name.")
-            if path.stat().st_size and not overwrite:
-                raise InputError(f"{path} already exists. Choose another name, or give --overwrite.")
-        check_writable(path)
+        check_new_file(path, overwrite, source)
         return cls(path, form or own)
 
     def write_records(self, records: Iterable[dict[str, Any]]) -> None:

@@ -1,0 +1,129 @@
+"""The confidence thresholds that keep a chosen error rate: Learn-then-Test (Angelopoulos et al., 2021)."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
+from numbers import Real
+
+import numpy as np
+from scipy.special import bdtr, rel_entr
+
+from branchwise.decisions.answers import Answer, deepest_predictions
+from branchwise.decisions.evidence import Claim, Evidence
+from branchwise.errors import InputError, counted, quoted
+from branchwise.taxonomy import Taxonomy
+
+DOUBT = 0.1  # the chance, over the draw of the promise rows, that a promise is false
+
+_GRID = 50
+
+# From evidence and a threshold to the accepted rows' errors: as they were, and as the confidences foretold them.
+Errors = Callable[[Evidence, float], tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The least confidence of a complete answer, and of each node of a partial one. Infinity accepts nothing."""
+
+    complete: float
+    partial: float
+
+    def applied(self, taxonomy: Taxonomy, answer: Answer, claim: Claim) -> Answer:
+        """An answer that is cut back becomes the first of its own alternatives."""
+        if not answer.predicted or claim.confidence >= self.complete:
+            return answer
+        probabilities = np.zeros(len(taxonomy))
+        probabilities[claim.nodes] = claim.node_confidences
+        safe = deepest_predictions(taxonomy, probabilities >= self.partial, probabilities)
+        others = answer.alternatives
+        if others:
+            others = (*(one for one in answer.predicted if one not in safe), *others)[: len(others)]
+        return replace(answer, status="partial" if safe else "unsure", predicted=safe, alternatives=others)
+
+
+@dataclass(frozen=True)
+class ErrorControl:
+    """Choose rows fix which thresholds are tested, and in what order. Promise rows only pass or fail them."""
+
+    choose: Evidence
+    promise: Evidence
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "ErrorControl":
+        return cls(*(Evidence(*(arrays[f"{part.name}.{f.name}"] for f in fields(Evidence))) for part in fields(cls)))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {f"{part}.{name}": array for part, rows in vars(self).items() for name, array in vars(rows).items()}
+
+    def thresholds(self, max_error: float, multi_path: bool) -> Thresholds:
+        self._require_rows(max_error, multi_path)
+        complete = self._lowest_safe(self.choose.confidences, _complete_errors, max_error, multi_path)
+
+        def partial_errors(rows: Evidence, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+            kept = (rows.node_confidences >= threshold) & (rows.confidences[rows.node_rows] < complete)
+            _, starts, counts = np.unique(rows.node_rows[kept], return_index=True, return_counts=True)
+            errors = np.stack([rows.node_errors[kept], 1 - rows.node_confidences[kept]])
+            seen, foretold = (
+                np.add.reduceat(errors, starts, axis=1) / counts
+                if multi_path
+                else np.maximum.reduceat(errors, starts, axis=1)
+            )
+            return seen, foretold
+
+        left = self.choose.node_confidences[self.choose.confidences[self.choose.node_rows] < complete]
+        return Thresholds(complete, self._lowest_safe(left, partial_errors, max_error, multi_path))
+
+    def _lowest_safe(self, confidences: np.ndarray, errors: Errors, max_error: float, fractional: bool) -> float:
+        """Walk down a grid, and stop at the first failure.
+
+        The highest thresholds accept too few rows to prove anything, so the walk starts where the choose rows say
+        that passing is likeliest.
+        """
+
+        def promise_of_passing(threshold: float) -> float:
+            seen, foretold = errors(self.choose, threshold)
+            return float((max_error - (seen.mean() + foretold.mean()) / 2) * math.sqrt(len(seen)))
+
+        confidences, safe = confidences[confidences > 0], math.inf
+        if len(confidences):
+            grid = np.unique(np.quantile(confidences, np.linspace(0, 1, _GRID + 1), method="lower"))[::-1].tolist()
+            for threshold in grid[grid.index(max(grid, key=promise_of_passing)) :]:
+                if p_value(errors(self.promise, threshold)[0], max_error, fractional) > DOUBT:
+                    break
+                safe = threshold
+        return safe
+
+    def _require_rows(self, max_error: float, multi_path: bool) -> None:
+        if not isinstance(max_error, Real) or not 0 < max_error < 1:
+            raise InputError(f"--max-error cannot be {quoted(max_error)}. Give a share between 0 and 1: 0.05 is 5%.")
+        needed = math.ceil(math.log(DOUBT) / math.log1p(-max_error))
+        if len(self.promise) < needed or not len(self.choose):
+            raise InputError(
+                f"This model has {counted(len(self.promise), 'row')} set aside to prove an error rate. Proving "
+                f"{100 * max_error:g}% takes {needed:,} even if all are right, and about {math.ceil(10 / max_error):,} "
+                f"to be of use.\nRun `branchwise calibrate MODEL DATA -o MODEL2` with twice as many labelled rows "
+                "that it was not trained on."
+            )
+
+
+NO_EVIDENCE = ErrorControl(*(Evidence(*np.empty((5, 0))) for _ in range(2)))
+
+
+def p_value(errors: np.ndarray, max_error: float, fractional: bool) -> float:
+    """A bound on the chance of so little error if the true rate were above `max_error`.
+
+    It is the binomial tail for errors of 0 or 1, and the Hoeffding-Bentkus bound for fractional ones.
+    """
+    if not len(errors):
+        return 1.0
+    tail = float(bdtr(math.ceil(errors.sum() - 1e-9), len(errors), max_error))
+    if not fractional:
+        return tail
+    mean = min(float(errors.mean()), max_error)
+    divergence = rel_entr(mean, max_error) + rel_entr(1 - mean, 1 - max_error)
+    return min(math.exp(-len(errors) * divergence), math.e * tail)
+
+
+def _complete_errors(rows: Evidence, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+    accepted = rows.confidences >= threshold
+    return rows.errors[accepted], 1 - rows.confidences[accepted]

@@ -1,0 +1,35 @@
+"""One self-contained page about a model's answers on labelled rows."""
+
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from branchwise.evaluation.breakdown import Breakdown
+from branchwise.evaluation.charts import automation_chart, reliability_chart, taxonomy_map
+from branchwise.taxonomy import path_text
+
+_CONFUSIONS = 12
+
+
+def report_page(breakdown: Breakdown, given: dict[str, Any], training_rows: np.ndarray, model: str, data: str) -> str:
+    """`given` holds the figures of the answers as they were given, which differ from the full ones under a promise."""
+    pages = Environment(loader=PackageLoader("branchwise.evaluation", "."), autoescape=True, undefined=StrictUndefined)
+    pages.filters |= {"percent": "{:.1%}".format, "count": "{:,}".format, "path": path_text}
+    return pages.get_template("report.html").render(
+        model=model,
+        data=data,
+        multi_path=breakdown.space.multi_path,
+        figures=breakdown.board.figures(),
+        given=given,
+        intervals=breakdown.intervals(),
+        rarities=breakdown.by_rarity(training_rows),
+        confusions=[(*kind, n, breakdown.examples[kind]) for kind, n in breakdown.confusions.most_common(_CONFUSIONS)],
+        charts={
+            "automation": automation_chart(breakdown, given),
+            "reliability": reliability_chart(breakdown),
+            "map": taxonomy_map(breakdown),
+        },
+        plotly=get_plotlyjs(),
+    )

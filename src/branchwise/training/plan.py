@@ -1,0 +1,73 @@
+"""The options of a training run, checked before any data is read."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from branchwise.errors import InputError, nearest, quoted
+from branchwise.models import AUTO, SCORERS, settings_class
+from branchwise.models.settings import ModelSettings
+from branchwise.progress import Deadline
+
+DEVICES = ("auto", "cpu", "cuda", "mps")
+
+_AUTO_SECONDS = 15 * 60
+_DURATION = re.compile(r"(\d+\.?\d*) ?(s|sec|m|min|h|)")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`settings` has an entry for each model that may be trained. The clock starts when the plan is made."""
+
+    model: str
+    settings: dict[str, ModelSettings]
+    seed: int
+    device: str
+    deadline: Deadline
+
+    @classmethod
+    def checked(
+        cls, model: str, settings: Mapping[str, Any], seed: int, device: str, time_limit: str | float | None
+    ) -> "Plan":
+        if device not in DEVICES:
+            raise InputError(f"There is no device {quoted(device)}. Choose one of: {', '.join(DEVICES)}.")
+        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
+            raise InputError(f"The seed cannot be {quoted(seed)}. Give a whole number from 0 up.")
+        values = {str(key): value for key, value in settings.items()}
+        if model == AUTO:
+            members = _by_member(values)
+        else:
+            members = {model: {key.removeprefix(f"{model}."): value for key, value in values.items()}}
+        seconds = _seconds(time_limit) if time_limit is not None else _AUTO_SECONDS if model == AUTO else None
+        parsed = {name: settings_class(name).parsed(own) for name, own in members.items()}
+        return cls(model, parsed, int(seed), device, Deadline(seconds))
+
+
+def _by_member(values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """`bhcn.epochs` reaches one member, and wins over a bare `epochs`, which reaches all that have it."""
+    members: dict[str, dict[str, Any]] = {name: {} for name in SCORERS}
+    for key in sorted(values, key=lambda key: "." in key):
+        member, _, bare = key.rpartition(".")
+        reached = [
+            name for name in SCORERS if (name == member if member else bare in settings_class(name).model_fields)
+        ]
+        if not reached:
+            known = sorted({field for name in SCORERS for field in settings_class(name).model_fields})
+            guess = nearest(bare, known)
+            raise InputError(
+                f"No model has the setting {quoted(key)}. Write KEY, or MODEL.KEY with one of: {', '.join(SCORERS)}. "
+                f"The keys are: {', '.join(known)}." + (f"\nDid you mean {guess}?" if guess else "")
+            )
+        for name in reached:
+            members[name][bare] = values[key]
+    return members
+
+
+def _seconds(limit: str | float) -> float:
+    match = _DURATION.fullmatch(str(limit).strip().lower())
+    if not match or not float(match[1]):
+        raise InputError(f"The time limit cannot be {quoted(limit)}. Write it as 90s, 15m or 2h.")
+    return float(match[1]) * {"m": 60, "h": 3600}.get(match[2][:1], 1)

@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from samples import shop, shop_file
+
+import branchwise
+from branchwise.decisions.blending import useful_blend
+from branchwise.features import language
+from branchwise.label_space import LabelSpace
+from branchwise.taxonomy import Taxonomy
+from branchwise.training.plan import Plan
+
+
+def test_a_bare_key_reaches_every_member_that_has_it():
+    settings = Plan.checked("auto", {"bhcn.epochs": 7, "epochs": 2, "c": 3}, 0, "cpu", None).settings
+    assert {name: one.epochs for name, one in settings.items()} == {"bhcn": 7, "hidilated": 2, "linear": 2}
+    assert settings["linear"].c == 3
+
+
+@pytest.mark.parametrize("key", ["bhcn.c", "tree.epochs", "colour"])
+def test_a_key_that_reaches_no_member_is_refused(key):
+    with pytest.raises(branchwise.InputError, match="setting"):
+        Plan.checked("auto", {key: 1}, 0, "cpu", None)
+
+
+@pytest.mark.parametrize("multi_path", [False, True])
+def test_the_blend_keeps_members_that_know_different_things(multi_path):
+    rng, space = np.random.default_rng(0), LabelSpace(Taxonomy.from_paths(map(tuple, "abcd")), multi_path=multi_path)
+    targets = space.targets([((name,),) for name in rng.choice(list("abcd"), 1500).tolist()])
+    first, second = (2 * targets.positive.toarray() - 1 + rng.normal(size=(2, 1500, 4))).astype("f")
+    assert useful_blend([first, rng.normal(size=(1500, 4)).astype("f"), second], targets)[0] == [0, 2]
+    assert len(useful_blend([first, first], targets)[0]) == 1
+
+
+def test_every_member_is_tried_and_the_model_reloads(cli, tiny):
+    options = [f"--set={name}.{key}={value}" for name, own in tiny.items() for key, value in own.items()]
+    table = cli("train", shop_file(Path("rows.csv"), 300), "-o", "model", *options).out.splitlines()
+    assert [line.split()[0] for line in table[:4]] == ["model", "linear", "hidilated", "bhcn"]
+    model = branchwise.load("model")
+    kept = [line.split()[0] for line in table[1:4] if line.endswith("kept")]
+    assert [member["model"] for member in model.manifest["members"]] == kept
+    assert model.evaluate(*shop(100, seed=1))["path_accuracy"] > 0.95
+
+
+def test_without_an_encoder_it_says_so_and_delivers_the_linear_model(cli, monkeypatch):
+    monkeypatch.setattr(language, "ENGLISH_ENCODER", "no-such/encoder")
+    run = cli("train", shop_file(Path("rows.csv")), "-o", "model", "--json")
+    assert "Going on without bhcn" in run.err and "no-such/encoder" in run.json["skipped"]["bhcn"]
+    manifest = branchwise.load("model").manifest
+    assert [member["model"] for member in manifest["members"]] == ["linear"]
+    assert manifest["skipped"] == run.json["skipped"]
+
+
+def test_a_short_time_limit_leaves_the_networks_out(tiny):
+    model = branchwise.train(*shop(100), settings={"encoder": tiny["bhcn"]["encoder"]}, time_limit="5s")
+    assert "time limit" in model.manifest["skipped"]["bhcn"]
+
+
+@pytest.mark.parametrize(
+    ("text", "multilingual"), [("the best tea", False), ("der beste Tee", True), ("лучший чай", True), ("qwzx", False)]
+)
+def test_the_encoder_is_the_one_whose_vocabulary_fits(tiny_encoder, monkeypatch, tmp_path, text, multilingual):
+    from transformers import BertTokenizer
+
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "der", "beste", "tee", "q", "##w", "##z", "##x"]
+    BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(tmp_path)
+    monkeypatch.setattr(language, "ENGLISH_ENCODER", tiny_encoder)
+    monkeypatch.setattr(language, "MULTILINGUAL_ENCODER", str(tmp_path))
+    assert language.suited_encoder([text]) == (str(tmp_path) if multilingual else tiny_encoder)
