@@ -35,8 +35,9 @@ class ModelSettings(BaseModel):
             raise InputError("\n".join(problems)) from None
 
     def with_defaults(self, **defaults: Any) -> Self:
-        """A copy in which those of the named settings that are None have the given values."""
-        return self.model_copy(update={key: value for key, value in defaults.items() if getattr(self, key) is None})
+        """A copy in which those of the named settings that the user left open have the given values."""
+        given = self.model_dump(exclude_unset=True, exclude_none=True)
+        return self.model_copy(update={key: value for key, value in defaults.items() if key not in given})
 
 
 class NetworkSettings(ModelSettings):

@@ -34,7 +34,8 @@ from branchwise.progress import Deadline
 
 _FILE = "weights.safetensors"
 _STEPS = 300  # the fewest that small data sets get
-_TOKENS = 8_000_000  # read in all epochs together: much text needs fewer passes
+_TOKENS = 10_000_000  # read in all epochs together: much text needs fewer passes
+_MULTI_PATH = {"lr": 1e-3, "embedding_lr": 5e-3, "text_size": 512, "token_dropout": 0.25}
 
 
 class HiDilatedScorer(NetworkScorer):
@@ -45,6 +46,7 @@ class HiDilatedScorer(NetworkScorer):
     def create(cls, settings: Settings, job: Job) -> Self:
         fit, space, device = job.fit, job.fit.targets.space, chosen_device(job.device)
         nodes, names = len(space.tree), [name.replace("_", " ") for name in space.names()]
+        settings = settings.with_defaults(**_MULTI_PATH) if space.multi_path else settings
         refuse_large_head(nodes, settings)
         torch.manual_seed(job.seed)
         settings = settings.with_defaults(
