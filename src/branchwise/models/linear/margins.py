@@ -22,15 +22,15 @@ def fit_slopes(margins: np.ndarray, targets: Targets) -> np.ndarray:
     if space.multi_path or len(targets) < _ROWS_TO_FIT:
         return slopes
     rows = slice(rows_to_fit(space, len(slopes)))
-    margins, targets = margins[rows], targets[rows]
-    mixer = path_weights(space, SinglePathDecider.fit([mapped(margins, slopes, space)], targets).weights[0])
-    pieces = (np.clip(margins, low, high) * _levels_covered(space) for low, high in pairwise([None, *_KNOTS, None]))
+    margins, targets, covered = margins[rows], targets[rows], levels_covered(space)
+    mixer = path_weights(space, SinglePathDecider.fit([mapped(margins, slopes) * covered], targets).weights[0])
+    pieces = (np.clip(margins, low, high) * covered for low, high in pairwise([None, *_KNOTS, None]))
     fitted = fit_weights(np.stack([piece @ mixer.T for piece in pieces]) * _USUAL_SLOPE, targets)
     return slopes * np.maximum(fitted, 0.05)  # a flat piece would turn different margins into ties
 
 
-def mapped(margins: np.ndarray, slopes: np.ndarray, space: LabelSpace) -> np.ndarray:
-    """Shape (rows, tree nodes). A margin of 0 stays 0."""
+def mapped(margins: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """A margin of 0 stays 0."""
     scores, scratch = margins * float(slopes[0]), np.empty_like(margins)
     offset = 0.0
     for knot, bend in zip(_KNOTS, np.diff(slopes).tolist(), strict=True):
@@ -39,11 +39,10 @@ def mapped(margins: np.ndarray, slopes: np.ndarray, space: LabelSpace) -> np.nda
         scores += scratch
         offset += bend * max(knot, 0)
     scores -= offset
-    scores *= _levels_covered(space)
     return scores
 
 
-def _levels_covered(space: LabelSpace) -> np.ndarray:
+def levels_covered(space: LabelSpace) -> np.ndarray:
     """Most margins are negative, so a short path would win by having fewer. Its leaf counts for the levels below."""
     tree = space.tree
     return np.where(tree.is_leaf & (not space.multi_path), tree.depth - tree.level, 1).astype(np.float32)

@@ -12,14 +12,14 @@ from scipy import sparse
 
 from branchwise.features.tfidf import Tfidf
 from branchwise.label_space import LabelSpace, Targets
-from branchwise.models.linear.margins import fit_slopes, mapped
+from branchwise.models.linear.margins import fit_slopes, levels_covered, mapped
 from branchwise.models.linear.settings import Settings
 from branchwise.models.linear.svm import fit_svms
 from branchwise.models.scorer import Job, Scorer
 
 _FILE = "weights.safetensors"
 _SHORT_TEXT = 300  # characters; in longer texts the words say enough
-_DENSE_SHARE = 0.05  # of the SVMs; a feature that more of them use is multiplied faster as a dense row
+_DENSE_SHARE = 0.1  # of the SVMs; a feature that more of them use is multiplied faster as a dense row
 _DENSE_CELLS = 1 << 24
 
 
@@ -55,7 +55,7 @@ class LinearScorer(Scorer):
             deadline=job.deadline,
         )
         scorer = cls(settings, space, tfidf, weights, biases, svm_of, np.empty(0))
-        return replace(scorer, slopes=fit_slopes(scorer._margins(job.choose.texts), job.choose.targets))
+        return replace(scorer, slopes=fit_slopes(scorer._margins(job.choose.texts)[:, svm_of], job.choose.targets))
 
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace, device: str) -> Self:
@@ -70,15 +70,18 @@ class LinearScorer(Scorer):
         save_file(self.tfidf.arrays() | weights | rest, folder / _FILE)
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:
-        return mapped(self._margins(texts), self.slopes, self.space)
+        scores = mapped(self._margins(texts), self.slopes).take(self.svm_of, axis=1)
+        scores *= levels_covered(self.space)
+        return scores
 
     def _margins(self, texts: Sequence[str]) -> np.ndarray:
+        """Shape (rows, SVMs)."""
         vectors = self.tfidf.vectors(texts)
         common, dense, rest = self._split_weights
-        margins = vectors[:, common] @ dense
+        margins = vectors[:, common].tocsc() @ dense  # by column, so that each dense row is fetched once
         margins += (vectors @ rest).toarray()
         margins += self.biases
-        return margins.take(self.svm_of, axis=1)
+        return margins
 
     @cached_property
     def _split_weights(self) -> tuple[np.ndarray, np.ndarray, sparse.csr_array]:
