@@ -60,7 +60,7 @@ def test_the_seed_decides_the_model(name, multi_path, tiny):
 
 
 def test_partial_labels_teach_their_levels_and_are_never_an_answer(name, multi_path, tiny):
-    texts, labels = shop(400, multi_path=multi_path)
+    texts, labels = shop(1000, multi_path=multi_path)
     cut = [" | ".join(path.split(" > ")[0] for path in label.split(" | ")) for label in labels]
     mixed = [short if row % 3 else label for row, (label, short) in enumerate(zip(labels, cut, strict=True))]
     model = branchwise.train(texts, mixed, model=name, settings=tiny[name], inner_labels="partial")
