@@ -20,6 +20,12 @@ def test_tfidf_gives_scikit_learns_similarities(texts):
     np.testing.assert_allclose((ours @ ours.T).toarray(), (theirs @ theirs.T).toarray(), atol=1e-5)
 
 
+def test_a_word_processors_punctuation_changes_no_feature():
+    typed = ["women's 3-pack", '"best" tea']
+    tfidf = Tfidf.fit(typed, characters=True)
+    assert (tfidf.vectors(typed) != tfidf.vectors(["women\u2019s 3\u2013pack", "\u201cbest\u201d tea"])).nnz == 0
+
+
 def test_svm_reaches_liblinears_solution():
     rng = np.random.default_rng(0)
     vectors = sparse.random_array((300, 60), density=0.1, format="csr", dtype=np.float32, rng=rng)

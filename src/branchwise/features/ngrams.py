@@ -12,6 +12,7 @@ import numpy as np
 _BASE = 0x9E3779B97F4A7C15  # odd, so that it has an inverse modulo 2^64
 _PAIR = np.uint64(0xC2B2AE3D27D4EB4F)
 _SPACE = ord(" ")
+_AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")  # what word processors replace
 
 _IN_WORD = np.ones(1 << 16, dtype=bool)  # by code point; everything past the table is part of a word
 _IN_WORD[:0xC0] = [chr(code).isalnum() for code in range(0xC0)]
@@ -27,11 +28,15 @@ class Grams(NamedTuple):
     hashes: np.ndarray
 
 
+def _plain(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_AS_TYPED)
+
+
 class JoinedTexts:
     """Texts laid end to end with a space on each side, so that any stretch's hash is a difference of two sums."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        spaced = [f" {' '.join(unicodedata.normalize('NFKC', text).casefold().split())} " for text in texts]
+        spaced = [f" {' '.join(_plain(text).casefold().split())} " for text in texts]
         self.codes = np.frombuffer("".join(spaced).encode("utf-32-le"), dtype=np.uint32)
         self.row = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) for text in spaced])
         powers, self._inverses = (
