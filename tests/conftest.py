@@ -75,11 +75,29 @@ def tiny_encoder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def tiny(tiny_encoder):
+def knowing_encoder(tiny_encoder, tmp_path_factory):
+    """For models that do not train it: the words of one `shop` label have one vector, and the fillers none."""
+    from transformers import AutoModel, AutoTokenizer
+
+    encoder, tokenizer = AutoModel.from_pretrained(tiny_encoder), AutoTokenizer.from_pretrained(tiny_encoder)
+    table = encoder.embeddings.word_embeddings.weight.data
+    for words in WORDS.values():
+        table[tokenizer.convert_tokens_to_ids(words)] = table[tokenizer.vocab[words[0]]].clone()
+    table[tokenizer.convert_tokens_to_ids([*FILLERS, "[CLS]", "[SEP]"])] = 0
+    encoder.embeddings.position_embeddings.weight.data.zero_()
+    folder = tmp_path_factory.mktemp("knowing")
+    encoder.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny(tiny_encoder, knowing_encoder):
     """Each model's settings for learning the `shop` rows in a second or two."""
     network = {"precision": "fp32", "token_dropout": 0, "epochs": 20}
     return {
         "linear": {},
+        "prototypes": {"encoder": knowing_encoder, "pooling": "mean", "precision": "fp32"},
         "bhcn": network | {"encoder": tiny_encoder, "pooling": "mean", "encoder_lr": 5e-3, "classifier_lr": 1e-2},
         "hidilated": network | {"embeddings": tiny_encoder, "hidden_size": 32, "text_size": 32, "bottleneck": 16},
     }

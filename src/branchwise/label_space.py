@@ -48,6 +48,12 @@ class LabelSpace:
         marks = np.ones(len(node), dtype=np.float32)
         return sparse.csr_array((marks, (node, self.lineage[node, level])), shape=(len(self.tree),) * 2)
 
+    @cached_property
+    def levels_covered(self) -> np.ndarray:
+        """Shape (tree nodes,). A leaf counts for the levels below it too, so that short and long paths compare."""
+        tree = self.tree
+        return np.where(tree.is_leaf & (not self.multi_path), tree.depth - tree.level, 1).astype(np.float32)
+
     def names(self) -> list[str]:
         """The name of every tree node. A stop leaf takes its parent's."""
         return [node.path[-1] or node.path[-2] for node in self.tree]

@@ -14,7 +14,7 @@ from branchwise.features.pretrained import own_pooling
 from branchwise.models.bhcn.head import BranchingHead
 from branchwise.models.bhcn.hierarchy import PerLevelHierarchy
 from branchwise.models.bhcn.losses import hierarchical_loss, local_loss
-from branchwise.models.bhcn.packed import packed_states
+from branchwise.models.packed import packed_states
 from branchwise.taxonomy import Taxonomy
 
 TOP = torch.tensor([[0.8, 0.2], [0.4, 0.6]]).log()

@@ -10,10 +10,11 @@ import branchwise
 from branchwise.label_space import LabelSpace
 from branchwise.models import SCORERS, scorer_class, settings_class
 from branchwise.models.scorer import Job, Rows
+from branchwise.models.settings import NetworkSettings
 from branchwise.progress import Deadline
 from branchwise.taxonomy import Taxonomy
 
-NETWORKS = [name for name in SCORERS if name != "linear"]
+NETWORKS = [name for name in SCORERS if issubclass(settings_class(name), NetworkSettings)]
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["single-path", "multi-path"])
@@ -53,7 +54,7 @@ def test_padding_and_neighbours_change_no_score(model):
 
 def test_the_seed_decides_the_model(name, multi_path, tiny):
     texts, labels = shop(120, multi_path=multi_path)
-    options = {"model": name, "settings": tiny[name] | {"epochs": 1}, "device": "cpu"}
+    options = {"model": name, "settings": tiny[name] | ({"epochs": 1} if name in NETWORKS else {}), "device": "cpu"}
     first, again, other = (branchwise.train(texts, labels, seed=s, **options).predict_proba(texts) for s in (3, 3, 4))
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first, other)

@@ -14,7 +14,7 @@ from branchwise.training.plan import Plan
 
 def test_a_bare_key_reaches_every_member_that_has_it():
     settings = Plan.checked("auto", {"bhcn.epochs": 7, "epochs": 2, "c": 3}, 0, "cpu", None).settings
-    assert {name: one.epochs for name, one in settings.items()} == {"bhcn": 7, "hidilated": 2, "linear": 2}
+    assert [settings[name].epochs for name in ("bhcn", "hidilated", "linear")] == [7, 2, 2]
     assert settings["linear"].c == 3
 
 
@@ -41,6 +41,13 @@ def test_every_member_is_tried_and_the_model_reloads(cli, tiny):
     kept = [line.split()[0] for line in table[1:4] if line.endswith("kept")]
     assert [member["model"] for member in model.manifest["members"]] == kept
     assert model.evaluate(*shop(100, seed=1))["path_accuracy"] > 0.95
+
+
+def test_prototypes_are_tried_when_leaves_have_few_rows(tiny):
+    settings = {"encoder": tiny["prototypes"]["encoder"], "epochs": 1}
+    few, many = (branchwise.train(*shop(rows), settings=settings).manifest for rows in (100, 300))
+    assert [one["model"] for one in few["tried"]] == ["linear", "prototypes", "bhcn"]
+    assert "rows per leaf" in many["skipped"]["prototypes"]
 
 
 def test_without_an_encoder_it_says_so_and_delivers_the_linear_model(cli, monkeypatch):

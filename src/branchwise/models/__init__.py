@@ -10,8 +10,14 @@ if TYPE_CHECKING:
     from branchwise.models.settings import ModelSettings
 
 AUTO = DEFAULT_MODEL = "auto"
-SCORERS = {"bhcn": "BhcnScorer", "hidilated": "HiDilatedScorer", "linear": "LinearScorer"}
-MAX_LENS = {"bhcn": 128, "hidilated": 384}  # the tokens that each network reads by default
+SCORERS = {
+    "bhcn": "BhcnScorer",
+    "hidilated": "HiDilatedScorer",
+    "linear": "LinearScorer",
+    "prototypes": "PrototypeScorer",
+}
+ENCODER_MAX_LEN = 128
+MAX_LENS = {"bhcn": ENCODER_MAX_LEN, "hidilated": 384}  # the tokens that each network reads by default
 
 
 def settings_class(model: str) -> "type[ModelSettings]":

@@ -40,14 +40,23 @@ class ModelSettings(BaseModel):
         return self.model_copy(update={key: value for key, value in defaults.items() if key not in given})
 
 
-class NetworkSettings(ModelSettings):
-    epochs: int | None = Field(None, ge=1)
+class TorchSettings(ModelSettings):
     max_len: int | None = Field(None, ge=3)
-    train_minibatch_size: int | None = Field(None, ge=1)
     val_test_minibatch_size: int = Field(64, ge=1)
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+
+
+class EncoderSettings(TorchSettings):
+    encoder: str
+    pooling: Literal["cls", "mean"] | None = None
+    packed: bool = True
+
+
+class NetworkSettings(TorchSettings):
+    epochs: int | None = Field(None, ge=1)
+    train_minibatch_size: int | None = Field(None, ge=1)
     patience: int = Field(3, ge=1)
     schedule: Literal["linear", "constant"] = "linear"
-    precision: Literal["auto", "bf16", "fp32"] = "auto"
     sort_by_length: bool = True
     weight_decay: float = Field(0.01, ge=0)
     max_grad_norm: float = Field(1.0, ge=0)

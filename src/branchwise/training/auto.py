@@ -1,6 +1,7 @@
 """`--model auto`: which models to train, and how they share the time."""
 
 from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from branchwise.data.dataset import Dataset
 from branchwise.errors import Unavailable
 from branchwise.models.scorer import Job
-from branchwise.models.settings import ModelSettings
 from branchwise.progress import Deadline, log
 from branchwise.training.member import Member, trained_member, untrained_network
 from branchwise.training.plan import Plan
@@ -16,11 +16,13 @@ from branchwise.training.plan import Plan
 if TYPE_CHECKING:
     from branchwise.models.network import NetworkScorer
 
-_SOURCES = {"bhcn": "encoder", "hidilated": "embeddings"}  # the setting that names what a network downloads
+# The setting that names what each downloads. The faster come first, so that the time they leave is used.
+_SOURCES = {"prototypes": "encoder", "hidilated": "embeddings", "bhcn": "encoder"}
+_FEW_ROWS_PER_LEAF = 20  # the prototypes are for classes too small to train weights on
 _ROWS_FOR_HIDILATED = 1000  # it learns all but its word vectors from the rows
 _LONG_TEXT = 300  # characters
 _HIDILATED_SHARE = {False: 0.35, True: 0.6}  # of the networks' time, by whether texts are long
-_LINEAR_SHARE = 0.5
+_LINEAR_SHARE, _PROTOTYPES_SHARE = 0.5, 0.7
 _SECONDS_FOR_A_NETWORK = 20
 _TIME_TO_TRAIN = 0.94  # of the time left; the rest goes to blending and saving
 
@@ -34,17 +36,19 @@ def auto_members(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[li
         skipped[name] = reason
 
     networks: dict[str, NetworkScorer] = {}
-    for name in ("hidilated", "bhcn"):  # the faster first, so that the time it leaves is used
+    unsuited, encoder = _unsuited(job), cache(partial(_suited_encoder, job))
+    for name, source in _SOURCES.items():
         settings = plan.settings[name]
-        named = _SOURCES[name] in settings.model_fields_set
-        if name == "hidilated" and len(job.fit) < _ROWS_FOR_HIDILATED and not named:
-            skipped[name] = f"It needs {_ROWS_FOR_HIDILATED:,} training rows."
+        named = source in settings.model_fields_set
+        if name in unsuited and not (named and name == "hidilated"):  # a bare `encoder` is no wish for prototypes
+            skipped[name] = unsuited[name]
         elif deadline.seconds_left() < _SECONDS_FOR_A_NETWORK:
             skip(name, "The time limit leaves no room for it.")
         else:
             try:
-                suited = _with_encoder(settings, job) if name == "bhcn" and not named else settings
-                networks[name] = untrained_network(name, suited, job, dataset)
+                if source == "encoder" and not named:
+                    settings = settings.model_copy(update={source: encoder()})
+                networks[name] = untrained_network(name, settings, job, dataset)
             except Unavailable as error:
                 if named:
                     raise
@@ -53,6 +57,7 @@ def auto_members(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[li
     long = bool(np.mean([len(text) for text in job.fit.texts]) > _LONG_TEXT)
     shares = {
         "linear": _LINEAR_SHARE if networks else 1,
+        "prototypes": _PROTOTYPES_SHARE,
         "hidilated": _HIDILATED_SHARE[long] if "bhcn" in networks else 1,
     }
     members: list[Member] = []
@@ -67,7 +72,17 @@ def auto_members(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[li
     return members, skipped
 
 
-def _with_encoder(settings: ModelSettings, job: Job) -> ModelSettings:
+def _unsuited(job: Job) -> dict[str, str]:
+    """Why the data's size and shape speak against a model."""
+    reasons = {}
+    if len(job.fit) >= _FEW_ROWS_PER_LEAF * len(job.fit.targets.space.leaves):
+        reasons["prototypes"] = f"They are for data with fewer than {_FEW_ROWS_PER_LEAF} rows per leaf."
+    if len(job.fit) < _ROWS_FOR_HIDILATED:
+        reasons["hidilated"] = f"It needs {_ROWS_FOR_HIDILATED:,} training rows."
+    return reasons
+
+
+def _suited_encoder(job: Job) -> str:
     from branchwise.features.language import suited_encoder  # imports torch
 
-    return settings.model_copy(update={"encoder": suited_encoder(job.fit.texts)})
+    return suited_encoder(job.fit.texts)

@@ -37,7 +37,7 @@ class Member:
 def untrained_network(name: str, settings: ModelSettings, job: Job, dataset: Dataset) -> "NetworkScorer":
     """Whatever keeps a network from being built is raised here, before any training."""
     scorer = cast("NetworkScorer", scorer_class(name).create(settings, job))
-    _warn_of_cut_columns(scorer, dataset)
+    _warn_of_cut_columns(name, scorer, dataset)
     return scorer
 
 
@@ -64,7 +64,7 @@ def _timed_scores(scorer: Scorer, texts: list[str]) -> tuple[np.ndarray, float]:
     return scores, (time.perf_counter() - started) / max(1, len(texts))
 
 
-def _warn_of_cut_columns(scorer: "NetworkScorer", dataset: Dataset) -> None:
+def _warn_of_cut_columns(name: str, scorer: "NetworkScorer", dataset: Dataset) -> None:
     entries = dataset.train.entries[:: max(1, len(dataset.train.entries) // _SAMPLED_ROWS)]
     reach = np.array(scorer.reader.characters_read([joined(entry.parts) for entry in entries]))
     for number, column in enumerate(dataset.options.text):
@@ -72,6 +72,7 @@ def _warn_of_cut_columns(scorer: "NetworkScorer", dataset: Dataset) -> None:
         ends = np.array([len(joined(entry.parts[: number + 1])) for entry in entries])
         if (cut := np.clip(ends - reach, 0, lengths).sum() / max(1, lengths.sum())) > 0.5:
             log.warning(
-                "%.0f%% of the column %s is cut off by max_len=%d. Raise it with --set max_len=N%s.",
-                *(100 * cut, quoted(column), scorer.settings.max_len, ", or put that column first" * (number > 0)),
+                "%.0f%% of the column %s is cut off by max_len=%d in %s. Raise it with --set max_len=N%s.",
+                *(100 * cut, quoted(column), scorer.settings.max_len, name),
+                ", or put that column first" * (number > 0),
             )

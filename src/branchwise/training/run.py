@@ -15,7 +15,7 @@ from branchwise.errors import InputError, counted
 from branchwise.label_space import Label, LabelSpace
 from branchwise.models import AUTO
 from branchwise.models.scorer import Job, Rows
-from branchwise.models.settings import NetworkSettings
+from branchwise.models.settings import TorchSettings
 from branchwise.progress import Deadline, log
 from branchwise.storage import ModelParts
 from branchwise.training.auto import auto_members
@@ -71,7 +71,7 @@ def data_digest(texts: Sequence[str], labels: Sequence[Label]) -> str:
 
 def _one_member(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[list[Member], dict[str, str]]:
     settings = plan.settings[plan.model]
-    network = untrained_network(plan.model, settings, job, dataset) if isinstance(settings, NetworkSettings) else None
+    network = untrained_network(plan.model, settings, job, dataset) if isinstance(settings, TorchSettings) else None
     job = replace(job, deadline=Deadline(plan.deadline.seconds_left() * _TIME_TO_TRAIN))
     return [trained_member(plan.model, settings, network, job, later)], {}
 

@@ -6,8 +6,8 @@ from torch import Tensor, nn
 
 from branchwise.errors import InputError
 from branchwise.models.bhcn.head import BranchingHead
-from branchwise.models.bhcn.packed import can_pack, packed_states
 from branchwise.models.bhcn.settings import Settings
+from branchwise.models.encoder import text_vectors
 
 
 class Bhcn(nn.Module):
@@ -15,10 +15,8 @@ class Bhcn(nn.Module):
 
     def __init__(self, encoder: Any, level_sizes: list[int], settings: Settings) -> None:
         super().__init__()
-        self.encoder = encoder
+        self.encoder, self.settings = encoder, settings
         self.head = BranchingHead(encoder.config.hidden_size, level_sizes, settings.dropout, settings.hidden_nonlinear)
-        self.first_token = settings.pooling == "cls"
-        self.packed = settings.packed and can_pack(encoder)
         _freeze(encoder, settings)
 
     def forward(self, ids: Tensor, mask: Tensor) -> list[Tensor]:
@@ -26,14 +24,7 @@ class Bhcn(nn.Module):
 
     def vectors(self, ids: Tensor, mask: Tensor) -> Tensor:
         """Shape (batch, width)."""
-        if self.packed:
-            states = packed_states(self.encoder, ids, mask, first_only=self.first_token)
-        else:
-            stack = self.encoder.get_encoder() if self.encoder.config.is_encoder_decoder else self.encoder
-            states = stack(input_ids=ids, attention_mask=mask.long()).last_hidden_state
-        if self.first_token:
-            return states[:, 0].float()
-        return (states.float() * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+        return text_vectors(self.encoder, self.settings, ids, mask)
 
 
 def encoder_layers(encoder: nn.Module) -> nn.ModuleList:

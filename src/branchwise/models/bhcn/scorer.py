@@ -10,22 +10,20 @@ import torch
 from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
 
-from branchwise.errors import InputError
-from branchwise.features.pretrained import fetch_encoder, own_pooling, quiet, stored_encoder
 from branchwise.features.tokens import TokenReader
 from branchwise.label_space import LabelSpace, Targets
-from branchwise.models import MAX_LENS
 from branchwise.models.bhcn.hierarchy import PerLevelHierarchy
 from branchwise.models.bhcn.losses import hierarchical_loss, local_loss
 from branchwise.models.bhcn.network import Bhcn, encoder_layers
 from branchwise.models.bhcn.settings import Settings
 from branchwise.models.devices import chosen_device, training_precision
+from branchwise.models.encoder import load_encoder, new_encoder, save_encoder
 from branchwise.models.focal import focal_balanced_loss
 from branchwise.models.network import NetworkScorer, Stage, prior_logits, trained_parameters
 from branchwise.models.scorer import Job, Rows
 from branchwise.progress import Deadline, progress
 
-_HEAD_FILE, _ENCODER_FOLDER = "head.safetensors", "encoder"
+_HEAD_FILE = "head.safetensors"
 _HEAD_ROWS = 100_000  # bounds the memory of the cached vectors
 _HEAD_BATCH = 256
 _VECTOR_CHUNK = 1024
@@ -47,21 +45,13 @@ class BhcnScorer(NetworkScorer):
     def create(cls, settings: Settings, job: Job) -> Self:
         fit, space, device = job.fit, job.fit.targets.space, chosen_device(job.device)
         torch.manual_seed(job.seed)
-        encoder, tokenizer = fetch_encoder(settings.encoder, "encoder")
-        longest = min(tokenizer.model_max_length, getattr(encoder.config, "max_position_embeddings", math.inf))
-        if settings.max_len and settings.max_len > longest:
-            raise InputError(f"The setting max_len cannot be above {longest}, the most that this encoder reads.")
+        settings, reader, encoder = new_encoder(settings, fit.texts)
         settings = settings.with_defaults(
-            pooling=settings.pooling or own_pooling(settings.encoder),
-            max_len=min(MAX_LENS["bhcn"], longest),
             epochs=5 if len(fit) < 50_000 else 3,
             train_minibatch_size=64 if len(fit) >= 2000 else 16,
             head_epochs=max(10, math.ceil(200 / math.ceil(len(fit) / _HEAD_BATCH))),
             frozen_layers=len(encoder_layers(encoder)) // 3,
         )
-        assert settings.max_len
-        reader = TokenReader(tokenizer.backend_tokenizer, settings.max_len, framed=True)
-        reader.warn_of_unknown_tokens(fit.texts, tokenizer.unk_token_id, "encoder")
         scorer = cls(settings, space, reader, encoder, device)
         if space.multi_path:
             priors = prior_logits(fit).split(space.tree.level_sizes)
@@ -71,17 +61,13 @@ class BhcnScorer(NetworkScorer):
 
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace, device: str) -> Self:
-        assert settings.max_len
-        reader = TokenReader.load(folder, settings.max_len, framed=True)
-        scorer = cls(settings, space, reader, stored_encoder(folder / _ENCODER_FOLDER), chosen_device(device))
+        scorer = cls(settings, space, *load_encoder(folder, settings), chosen_device(device))
         load_model(scorer.network.head, folder / _HEAD_FILE)
         return scorer
 
     def save(self, folder: Path) -> None:
-        self.reader.save(folder)
+        save_encoder(folder, self.reader, self.network.encoder)
         save_model(self.network.head, str(folder / _HEAD_FILE))
-        with quiet():
-            self.network.encoder.save_pretrained(folder / _ENCODER_FOLDER)
 
     def node_scores(self, output: list[Tensor]) -> Tensor:
         if self.space.multi_path:

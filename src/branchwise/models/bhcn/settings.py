@@ -4,12 +4,11 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from branchwise.models.settings import NetworkSettings
+from branchwise.models.settings import EncoderSettings, NetworkSettings
 
 
-class Settings(NetworkSettings):
+class Settings(EncoderSettings, NetworkSettings):
     encoder: str = Field("distilbert/distilbert-base-uncased", min_length=1)
-    pooling: Literal["cls", "mean"] | None = None
     encoder_lr: float = Field(2e-4, gt=0)
     classifier_lr: float = Field(1e-3, gt=0)
     dropout: float = Field(0.1, ge=0, lt=1)
@@ -22,7 +21,6 @@ class Settings(NetworkSettings):
     head_lr: float = Field(1e-2, gt=0)
     freeze_embeddings: bool = True
     frozen_layers: int | None = Field(None, ge=0)
-    packed: bool = True
 
     @field_validator("hidden_nonlinear", mode="before")
     @classmethod

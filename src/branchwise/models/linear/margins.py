@@ -9,7 +9,7 @@ import numpy as np
 
 from branchwise.decisions.probabilities import path_weights
 from branchwise.decisions.single_path import SinglePathDecider, fit_weights, rows_to_fit
-from branchwise.label_space import LabelSpace, Targets
+from branchwise.label_space import Targets
 
 _KNOTS = (-0.8, -0.4, 0.1)
 _ROWS_TO_FIT = 200
@@ -22,7 +22,7 @@ def fit_slopes(margins: np.ndarray, targets: Targets) -> np.ndarray:
     if space.multi_path or len(targets) < _ROWS_TO_FIT:
         return slopes
     rows = slice(rows_to_fit(space, len(slopes)))
-    margins, targets, covered = margins[rows], targets[rows], levels_covered(space)
+    margins, targets, covered = margins[rows], targets[rows], space.levels_covered
     mixer = path_weights(space, SinglePathDecider.fit([mapped(margins, slopes) * covered], targets).weights[0])
     pieces = (np.clip(margins, low, high) * covered for low, high in pairwise([None, *_KNOTS, None]))
     fitted = fit_weights(np.stack([piece @ mixer.T for piece in pieces]) * _USUAL_SLOPE, targets)
@@ -40,9 +40,3 @@ def mapped(margins: np.ndarray, slopes: np.ndarray) -> np.ndarray:
         offset += bend * max(knot, 0)
     scores -= offset
     return scores
-
-
-def levels_covered(space: LabelSpace) -> np.ndarray:
-    """Most margins are negative, so a short path would win by having fewer. Its leaf counts for the levels below."""
-    tree = space.tree
-    return np.where(tree.is_leaf & (not space.multi_path), tree.depth - tree.level, 1).astype(np.float32)

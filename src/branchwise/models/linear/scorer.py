@@ -12,7 +12,7 @@ from scipy import sparse
 
 from branchwise.features.tfidf import Tfidf
 from branchwise.label_space import LabelSpace, Targets
-from branchwise.models.linear.margins import fit_slopes, levels_covered, mapped
+from branchwise.models.linear.margins import fit_slopes, mapped
 from branchwise.models.linear.settings import Settings
 from branchwise.models.linear.svm import fit_svms
 from branchwise.models.scorer import Job, Scorer
@@ -71,7 +71,7 @@ class LinearScorer(Scorer):
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:
         scores = mapped(self._margins(texts), self.slopes).take(self.svm_of, axis=1)
-        scores *= levels_covered(self.space)
+        scores *= self.space.levels_covered
         return scores
 
     def _margins(self, texts: Sequence[str]) -> np.ndarray:

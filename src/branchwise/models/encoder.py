@@ -1,0 +1,55 @@
+"""A pretrained encoder as the maker of one vector per text."""
+
+import math
+from pathlib import Path
+from typing import Any, TypeVar
+
+from torch import Tensor
+
+from branchwise.errors import InputError
+from branchwise.features.pretrained import fetch_encoder, own_pooling, quiet, stored_encoder
+from branchwise.features.tokens import TokenReader
+from branchwise.models import ENCODER_MAX_LEN
+from branchwise.models.packed import can_pack, packed_states
+from branchwise.models.settings import EncoderSettings
+
+_FOLDER = "encoder"
+
+OwnSettings = TypeVar("OwnSettings", bound=EncoderSettings)
+
+
+def new_encoder(settings: OwnSettings, texts: list[str]) -> tuple[OwnSettings, TokenReader, Any]:
+    """The settings with `pooling` and `max_len` decided, the tokenizer and the encoder."""
+    encoder, tokenizer = fetch_encoder(settings.encoder, "encoder")
+    longest = min(tokenizer.model_max_length, getattr(encoder.config, "max_position_embeddings", math.inf))
+    if settings.max_len and settings.max_len > longest:
+        raise InputError(f"The setting max_len cannot be above {longest}, the most that this encoder reads.")
+    max_len = settings.max_len or int(min(ENCODER_MAX_LEN, longest))
+    reader = TokenReader(tokenizer.backend_tokenizer, max_len, framed=True)
+    reader.warn_of_unknown_tokens(texts, tokenizer.unk_token_id, "encoder")
+    pooling = settings.pooling or own_pooling(settings.encoder)
+    return settings.with_defaults(pooling=pooling, max_len=max_len), reader, encoder
+
+
+def load_encoder(folder: Path, settings: EncoderSettings) -> tuple[TokenReader, Any]:
+    assert settings.max_len
+    return TokenReader.load(folder, settings.max_len, framed=True), stored_encoder(folder / _FOLDER)
+
+
+def save_encoder(folder: Path, reader: TokenReader, encoder: Any) -> None:
+    reader.save(folder)
+    with quiet():
+        encoder.save_pretrained(folder / _FOLDER)
+
+
+def text_vectors(encoder: Any, settings: EncoderSettings, ids: Tensor, mask: Tensor) -> Tensor:
+    """Shapes: ids and mask are (batch, length), the result (batch, width)."""
+    first_token = settings.pooling == "cls"
+    if settings.packed and can_pack(encoder):
+        states = packed_states(encoder, ids, mask, first_only=first_token)
+    else:
+        stack = encoder.get_encoder() if encoder.config.is_encoder_decoder else encoder
+        states = stack(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+    if first_token:
+        return states[:, 0].float()
+    return (states.float() * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)

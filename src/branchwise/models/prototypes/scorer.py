@@ -1,0 +1,115 @@
+"""Prototypes as a scorer: one pass over the rows, with no gradient steps."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from safetensors.torch import load_file, save_file
+from scipy import sparse
+from torch import Tensor, nn
+
+from branchwise.features.tokens import TokenReader
+from branchwise.label_space import LabelSpace
+from branchwise.models.devices import chosen_device, training_precision
+from branchwise.models.encoder import load_encoder, new_encoder, save_encoder, text_vectors
+from branchwise.models.network import NetworkScorer, Stage
+from branchwise.models.prototypes.settings import Settings
+from branchwise.models.scorer import Job, Rows
+from branchwise.progress import Deadline, log, progress
+
+_FILE = "prototypes.safetensors"
+_CHUNK = 512
+_SLOPE, _EVEN_ODDS = 10.0, 0.35  # from a cosine to something like a logit, for when no rows can calibrate it
+
+
+class Prototypes(nn.Module):
+    """Gives each text's unit vector. Shapes: centre is (width,), directions (tree nodes, width)."""
+
+    centre: Tensor
+    directions: Tensor
+
+    def __init__(self, encoder: Any, nodes: int, settings: Settings) -> None:
+        super().__init__()
+        self.encoder, self.settings = encoder, settings
+        self.register_buffer("centre", torch.zeros(encoder.config.hidden_size))
+        self.register_buffer("directions", torch.zeros(nodes, encoder.config.hidden_size))
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        return F.normalize(text_vectors(self.encoder, self.settings, ids, mask))
+
+
+class PrototypeScorer(NetworkScorer):
+    network: Prototypes
+
+    def __init__(self, settings: Settings, reader: TokenReader, encoder: Any, space: LabelSpace, device: str) -> None:
+        super().__init__(settings, space, reader, Prototypes(encoder, len(space.tree), settings), chosen_device(device))
+
+    @classmethod
+    def create(cls, settings: Settings, job: Job) -> Self:
+        return cls(*new_encoder(settings, job.fit.texts), job.fit.targets.space, job.device)
+
+    @classmethod
+    def load(cls, folder: Path, settings: Settings, space: LabelSpace, device: str) -> Self:
+        scorer = cls(settings, *load_encoder(folder, settings), space, device)
+        for name, tensor in load_file(folder / _FILE).items():
+            scorer.network.get_buffer(name).copy_(tensor)
+        return scorer
+
+    def save(self, folder: Path) -> None:
+        save_encoder(folder, self.reader, self.network.encoder)
+        save_file({name: tensor.cpu() for name, tensor in self.network.named_buffers(recurse=False)}, folder / _FILE)
+
+    def node_scores(self, output: Tensor) -> Tensor:
+        cosines = F.normalize(output - self.network.centre) @ self.network.directions.T
+        if self.space.multi_path:  # a mixed parent's direction is near none of its rows, and would cap its children
+            for level in reversed(self.space.tree.levels[1:]):
+                parents = self.tensor(self.space.tree.parent[level]).expand(len(cosines), -1)
+                cosines = cosines.scatter_reduce(1, parents, cosines[:, level], "amax")
+        return _SLOPE * (cosines - _EVEN_ODDS) * self.tensor(self.space.levels_covered)
+
+    def stages(self, fit: Rows, rng: np.random.Generator, deadline: Deadline) -> Iterator[Stage]:
+        """There are none: the directions are set here."""
+        for_names = Deadline(deadline.seconds_left() / 2)
+        names, marks = _node_texts(self.space)
+        named = 0.0
+        if self.settings.node_names and names:
+            named = self.settings.name_weight * self._centred_sums("names", names, marks, rng, for_names)[0]
+        sums, centre = self._centred_sums("texts", fit.texts, fit.targets.positive, rng, deadline)
+        self.network.centre.copy_(self.tensor(centre))
+        self.network.directions.copy_(F.normalize(self.tensor(sums + named), eps=1e-3))  # rounding is no direction
+        return iter(())
+
+    @torch.no_grad()
+    def _centred_sums(
+        self, kind: str, texts: list[str], marks: sparse.csr_array, rng: np.random.Generator, deadline: Deadline
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Per node, the sum of its texts' vectors less their common mean; and that mean. `marks` is (texts, nodes)."""
+        sums, total = np.zeros(self.network.directions.shape), np.zeros(self.network.centre.shape)
+        order, read = rng.permutation(len(texts)), 0
+        with progress(f"Reading the {kind}") as report, training_precision(self.device, self.settings.precision):
+            while read < len(texts) and (not read or deadline.seconds_left() > 0):
+                chunk = order[read : read + _CHUNK]
+                for rows, ids, mask in self.batches_by_length(self.reader.ids([texts[row] for row in chunk])):
+                    vectors, own = self.network(ids, mask).cpu().numpy(), marks[chunk[rows]]
+                    nodes = np.unique(own.indices)
+                    sums[nodes] += own[:, nodes].T @ vectors
+                    total += vectors.sum(axis=0)
+                read += len(chunk)
+                report(read / len(texts))
+        if read < len(texts):
+            log.warning("The time limit let the prototypes read only %.0f%% of the %s.", 100 * read / len(texts), kind)
+        sums -= np.outer(marks[order[:read]].sum(axis=0), total / read)
+        return sums.astype(np.float32), (total / read).astype(np.float32)
+
+
+def _node_texts(space: LabelSpace) -> tuple[list[str], sparse.csr_array]:
+    """Each node's name and description, and marks of the shape (texts, nodes). Names without letters are codes."""
+    texts = [
+        ". ".join(part for part in (name.replace("_", " "), node.description or "") if any(map(str.isalpha, part)))
+        for name, node in zip(space.names(), space.tree, strict=True)
+    ]
+    nodes = [node for node, text in enumerate(texts) if text]
+    return [texts[node] for node in nodes], sparse.eye_array(len(texts), dtype=bool, format="csr")[nodes]

@@ -1,0 +1,10 @@
+"""The prototypes' settings. docs/settings.md explains each."""
+
+from pydantic import Field
+
+from branchwise.models.settings import EncoderSettings
+
+
+class Settings(EncoderSettings):
+    encoder: str = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
+    name_weight: float = Field(1.5, ge=0)
