@@ -1,6 +1,8 @@
 """The linear model as a scorer: TF-IDF, and an SVM for every node."""
 
+import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +23,7 @@ _FILE = "weights.safetensors"
 _SHORT_TEXT = 300  # characters; in longer texts the words say enough
 _DENSE_SHARE = 0.1  # of the SVMs; a feature that more of them use is multiplied faster as a dense row
 _DENSE_CELLS = 1 << 24
+_THREADS, _ROWS_FOR_A_THREAD = 2, 64
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,15 @@ class LinearScorer(Scorer):
         save_file(self.tfidf.arrays() | weights | rest, folder / _FILE)
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:
-        scores = mapped(self._margins(texts), self.slopes).take(self.svm_of, axis=1)
+        by_svm = np.empty((len(self.biases), len(texts)), dtype=np.float32)
+
+        def fill(rows: slice) -> None:
+            by_svm[:, rows] = mapped(self._margins(texts[rows]), self.slopes).T
+
+        size = max(_ROWS_FOR_A_THREAD, math.ceil(len(texts) / _THREADS))
+        with ThreadPoolExecutor(_THREADS) as pool:  # NumPy and SciPy release the interpreter's lock
+            list(pool.map(fill, (slice(start, start + size) for start in range(0, len(texts), size))))
+        scores = by_svm[self.svm_of].T  # laid out by node, which is how the decider reads them
         scores *= self.space.levels_covered
         return scores
 
