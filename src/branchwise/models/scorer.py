@@ -14,6 +14,11 @@ from branchwise.label_space import LabelSpace, Targets
 from branchwise.progress import Deadline
 
 
+def telling_texts(name: str, description: str | None) -> list[str]:
+    """Those of a node's name and description that a model can learn from. Without letters, they are codes."""
+    return [text for text in (name.replace("_", " "), description or "") if any(map(str.isalpha, text))]
+
+
 @dataclass(frozen=True)
 class Rows:
     """Texts and their labels."""
@@ -28,16 +33,15 @@ class Rows:
         return Rows([self.texts[row] for row in rows], self.targets[rows])
 
     def with_node_names(self) -> "Rows":
-        """These rows, and one more for each leaf's name and for its description. Names without letters are codes."""
+        """These rows, and one more for each leaf's name and for its description."""
         space, taxonomy = self.targets.space, self.targets.space.taxonomy
         uses = Counter(node.path[-1] for node in taxonomy)
         texts, labels = [], []
         for node in (taxonomy[leaf] for leaf in np.flatnonzero(taxonomy.is_leaf)):
             name = node.path[-1] if uses[node.path[-1]] == 1 else " ".join(dict.fromkeys(node.path[-2:]))
-            for text in (name.replace("_", " "), node.description or ""):
-                if any(map(str.isalpha, text)):
-                    texts.append(text)
-                    labels.append((node.path,))
+            for text in telling_texts(name, node.description):
+                texts.append(text)
+                labels.append((node.path,))
         ends = sparse.vstack([self.targets.ends, space.targets(labels).ends], format="csr")
         return Rows(self.texts + texts, Targets(space, ends))
 

@@ -17,7 +17,7 @@ from branchwise.models.devices import chosen_device, training_precision
 from branchwise.models.encoder import load_encoder, new_encoder, save_encoder, text_vectors
 from branchwise.models.network import NetworkScorer, Stage
 from branchwise.models.prototypes.settings import Settings
-from branchwise.models.scorer import Job, Rows
+from branchwise.models.scorer import Job, Rows, telling_texts
 from branchwise.progress import Deadline, log, progress
 
 _FILE = "prototypes.safetensors"
@@ -106,10 +106,9 @@ class PrototypeScorer(NetworkScorer):
 
 
 def _node_texts(space: LabelSpace) -> tuple[list[str], sparse.csr_array]:
-    """Each node's name and description, and marks of the shape (texts, nodes). Names without letters are codes."""
+    """Each node's name and description, and marks of the shape (texts, nodes)."""
     texts = [
-        ". ".join(part for part in (name.replace("_", " "), node.description or "") if any(map(str.isalpha, part)))
-        for name, node in zip(space.names(), space.tree, strict=True)
+        ". ".join(telling_texts(name, node.description)) for name, node in zip(space.names(), space.tree, strict=True)
     ]
     nodes = [node for node, text in enumerate(texts) if text]
     return [texts[node] for node in nodes], sparse.eye_array(len(texts), dtype=bool, format="csr")[nodes]
