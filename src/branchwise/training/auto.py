@@ -36,11 +36,11 @@ def auto_members(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[li
         skipped[name] = reason
 
     networks: dict[str, NetworkScorer] = {}
-    unsuited, encoder = _unsuited(job), cache(partial(_suited_encoder, job))
+    unsuited, encoder = _unsuited(plan, job), cache(partial(_suited_encoder, job))
     for name, source in _SOURCES.items():
         settings = plan.settings[name]
         named = source in settings.model_fields_set
-        if name in unsuited and not (named and name == "hidilated"):  # a bare `encoder` is no wish for prototypes
+        if name in unsuited:
             skipped[name] = unsuited[name]
         elif deadline.seconds_left() < _SECONDS_FOR_A_NETWORK:
             skip(name, "The time limit leaves no room for it.")
@@ -72,12 +72,12 @@ def auto_members(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[li
     return members, skipped
 
 
-def _unsuited(job: Job) -> dict[str, str]:
-    """Why the data's size and shape speak against a model."""
+def _unsuited(plan: Plan, job: Job) -> dict[str, str]:
+    """Why the data's size and shape speak against a model. Naming embeddings asks for HiDilated all the same."""
     reasons = {}
     if len(job.fit) >= _FEW_ROWS_PER_LEAF * len(job.fit.targets.space.leaves):
         reasons["prototypes"] = f"They are for data with fewer than {_FEW_ROWS_PER_LEAF} rows per leaf."
-    if len(job.fit) < _ROWS_FOR_HIDILATED:
+    if len(job.fit) < _ROWS_FOR_HIDILATED and _SOURCES["hidilated"] not in plan.settings["hidilated"].model_fields_set:
         reasons["hidilated"] = f"It needs {_ROWS_FOR_HIDILATED:,} training rows."
     return reasons
 
