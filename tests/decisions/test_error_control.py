@@ -44,6 +44,12 @@ def test_without_the_safety_margin_it_is_broken_more_often(monkeypatch):
     assert ((true_errors() > 0.05).mean(axis=0) > 0.2).all()
 
 
+def test_a_guess_is_held_back_even_where_the_average_allows_it():
+    confidences, errors = np.repeat([0.99, 0.85, 0.3], [940, 30, 30]), np.repeat([0.0, 1.0], [995, 5])
+    rows = Evidence(confidences, errors, np.empty(0, dtype=int), np.empty(0), np.empty(0))
+    assert [ErrorControl(rows, rows).thresholds(rate, False).complete for rate in (0.02, 0.2)] == [0.8, 0.3]
+
+
 @given(st.integers(1, 60), st.integers(0, 60), st.floats(0.01, 0.5))
 def test_the_p_value_is_the_binomial_tail(right, wrong, rate):
     rows = right + wrong

@@ -16,6 +16,7 @@ from branchwise.taxonomy import Taxonomy
 DOUBT = 0.1  # the chance, over the draw of the promise rows, that a promise is false
 
 _GRID = 50
+_WORST_ROW = 10  # no accepted answer's own chance of being wrong is more than this many times the rate
 
 # From evidence and a threshold to the accepted rows' errors: as they were, and as the confidences foretold them.
 Errors = Callable[[Evidence, float], tuple[np.ndarray, np.ndarray]]
@@ -77,16 +78,18 @@ class ErrorControl:
         """Walk down a grid, and stop at the first failure.
 
         The highest thresholds accept too few rows to prove anything, so the walk starts where the choose rows say
-        that passing is likeliest.
+        that passing is likeliest. The grid has a floor, because a very accurate model could keep the average while
+        accepting plain guesses, and texts that belong nowhere are among those.
         """
 
         def promise_of_passing(threshold: float) -> float:
             seen, foretold = errors(self.choose, threshold)
-            return float((max_error - (seen.mean() + foretold.mean()) / 2) * math.sqrt(len(seen)))
+            return float(max_error * len(seen) - (seen.sum() + foretold.sum()) / 2) / math.sqrt(max(1, len(seen)))
 
         confidences, safe = confidences[confidences > 0], math.inf
         if len(confidences):
-            grid = np.unique(np.quantile(confidences, np.linspace(0, 1, _GRID + 1), method="lower"))[::-1].tolist()
+            quantiles = np.quantile(confidences, np.linspace(0, 1, _GRID + 1), method="lower")
+            grid = np.unique(np.maximum(quantiles, 1 - _WORST_ROW * max_error))[::-1].tolist()
             for threshold in grid[grid.index(max(grid, key=promise_of_passing)) :]:
                 if p_value(errors(self.promise, threshold)[0], max_error, fractional) > DOUBT:
                     break
