@@ -23,8 +23,8 @@ def nodes_of(paths: list[str]) -> set[str]:
 
 
 def tfidf(train: Labelled) -> Any:
-    words = TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2))
-    characters = TfidfVectorizer(sublinear_tf=True, ngram_range=(3, 5), analyzer="char_wb")
+    words = TfidfVectorizer(sublinear_tf=True, min_df=2, ngram_range=(1, 2))
+    characters = TfidfVectorizer(sublinear_tf=True, min_df=2, ngram_range=(3, 5), analyzer="char_wb")
     return make_union(words, characters) if _short(train) else words
 
 
@@ -66,7 +66,7 @@ def fasttext(train: Labelled, texts: list[str]) -> Labels:
         return " ".join("".join(mark if mark.isalnum() else f" {mark} " for mark in text.lower()).split())
 
     names, numbers = _numbered(train)
-    options = {"epoch": 50, "dim": 100, "lr": 0.5, "wordNgrams": 2, "loss": "ova" if train.multi_path else "softmax"}
+    options = {"epoch": 50, "dim": 100, "lr": 1.0, "wordNgrams": 2, "loss": "ova" if train.multi_path else "softmax"}
     with tempfile.TemporaryDirectory() as scratch:
         with Path(scratch, "rows").open("w", encoding="utf-8") as file:
             for row in np.random.default_rng(0).permutation(len(numbers)):
@@ -102,7 +102,7 @@ def _classes(train: Labelled) -> Labels:
 def _numbered(train: Labelled) -> tuple[list[str], list[list[int]]]:
     numbers: dict[str, int] = {}
     rows = [[numbers.setdefault(name, len(numbers)) for name in row] for row in _classes(train)]
-    return list(numbers), rows
+    return list(numbers), list(map(sorted, rows))  # napkinXC crashes on unsorted labels
 
 
 def _flat(learner: Any, train: Labelled, known: Any, new: Any) -> Labels:
