@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import string
 import sys
 from typing import NamedTuple
@@ -33,7 +34,7 @@ class Run(NamedTuple):
 def cli(capsys, monkeypatch, tmp_path):
     """Runs the command line in this process, in an empty folder, and checks its exit status."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("signal.signal", lambda *_: None)
+    on_termination = signal.getsignal(signal.SIGTERM)
 
     def run(*arguments, status=0):
         capsys.readouterr()
@@ -44,7 +45,8 @@ def cli(capsys, monkeypatch, tmp_path):
         assert done.status == status, done.err
         return done
 
-    return run
+    yield run
+    signal.signal(signal.SIGTERM, on_termination)
 
 
 @pytest.fixture

@@ -74,3 +74,7 @@ def noisy_shop(rows, *, multi_path=False, seed=0):
             words = [word for word in words if word in FILLERS] if draw < 0.1 else [vague.get(w, w) for w in words]
         texts[row] = " ".join([*words, f"{seed}{row:05}"])
     return texts, labels
+
+
+def as_options(settings):
+    return [f"--set={key}={value}" for key, value in settings.items()]

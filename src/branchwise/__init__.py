@@ -7,9 +7,10 @@ if TYPE_CHECKING:
     from branchwise.classifier import Classifier, load
     from branchwise.decisions.answers import Answer, Prediction
     from branchwise.errors import InputError
+    from branchwise.export.checkpoint_reader import from_checkpoint
     from branchwise.training.api import train
 
-__all__ = ["Answer", "Classifier", "InputError", "Prediction", "load", "train"]
+__all__ = ["Answer", "Classifier", "InputError", "Prediction", "from_checkpoint", "load", "train"]
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
@@ -17,6 +18,7 @@ _HOMES = {
     "Classifier": "classifier",
     "InputError": "errors",
     "Prediction": "decisions.answers",
+    "from_checkpoint": "export.checkpoint_reader",
     "load": "classifier",
     "train": "training.api",
 }

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from safetensors import SafetensorError
+
 from branchwise.errors import InputError
 
 
@@ -58,7 +60,8 @@ def _flush(path: Path) -> None:
 def _explained(target: Path) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
+    except (OSError, SafetensorError) as error:
+        cause = getattr(error, "strerror", None) or error
         raise InputError(
-            f"Cannot write {target}: {error.strerror or error}. Choose a place that you can write to and that has room."
+            f"Cannot write {target}: {cause}. Choose a place that you can write to and that has room."
         ) from error

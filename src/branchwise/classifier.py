@@ -22,8 +22,8 @@ class Classifier:
     `texts` is strings, or records or a DataFrame with the model's text columns.
     """
 
-    def __init__(self, parts: ModelParts) -> None:
-        self._parts, self._space = parts, parts.decider.space
+    def __init__(self, parts: ModelParts, *, saves: bool = True) -> None:
+        self._parts, self._space, self._saves = parts, parts.decider.space, saves
 
     @property
     def taxonomy(self) -> Taxonomy:
@@ -76,7 +76,9 @@ class Classifier:
         return evaluated(self._parts, examples, threshold, max_error)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        save_model(self._parts, Path(path), overwrite)
+        """Of several processes that trained the model together, only the first writes it."""
+        if self._saves:
+            save_model(self._parts, Path(path), overwrite)
 
     def _texts(self, texts: Any) -> list[str]:
         return [joined(parts) for parts in text_rows(texts, self._parts.options.text)]

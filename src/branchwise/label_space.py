@@ -54,6 +54,10 @@ class LabelSpace:
         tree = self.tree
         return np.where(tree.is_leaf & (not self.multi_path), tree.depth - tree.level, 1).astype(np.float32)
 
+    @cached_property
+    def stop_leaves(self) -> np.ndarray:
+        return np.array([self.tree.index[(*path, _STOP)] for path in self.stops], dtype=np.int64)
+
     def names(self) -> list[str]:
         """The name of every tree node. A stop leaf takes its parent's."""
         return [node.path[-1] or node.path[-2] for node in self.tree]

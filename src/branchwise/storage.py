@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from branchwise.atomic import check_writable, replacing
@@ -20,12 +19,14 @@ from branchwise.label_space import LabelSpace
 from branchwise.model_card import model_card
 from branchwise.models import scorer_class, settings_class
 from branchwise.models.scorer import Scorer
+from branchwise.progress import log
 from branchwise.taxonomy import Node, Taxonomy
 
 FORMAT_VERSION = 1
+CONFIG_FILE = "config.json"
 
 _MANIFEST, _TAXONOMY, _CALIBRATION, _CARD = "manifest.json", "taxonomy.json", "calibration.safetensors", "README.md"
-_EVIDENCE = "evidence.safetensors"
+_EVIDENCE, _TRAINED_ON = "evidence.safetensors", "trained_on"
 _DISPOSABLE = {_MANIFEST, _CARD, ".DS_Store", "Thumbs.db"}
 
 
@@ -34,6 +35,7 @@ class ModelParts:
     """Everything that a model folder holds.
 
     `training_rows` counts the fit rows at or below each node. `training` is the record of the run, as JSON values.
+    `trained_on` has hashes of the fit rows, when they are known, so that a later run can hold out others.
     """
 
     options: DataOptions
@@ -42,6 +44,7 @@ class ModelParts:
     training_rows: np.ndarray
     control: ErrorControl = NO_EVIDENCE
     training: dict[str, Any] = field(default_factory=dict)
+    trained_on: np.ndarray | None = None
 
     def manifest(self) -> dict[str, Any]:
         space = self.decider.space
@@ -56,16 +59,22 @@ class ModelParts:
         }
 
 
+def stored_manifest(folder: Path) -> dict[str, Any]:
+    """Empty when the folder is not a model."""
+    try:
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
+        return manifest if manifest["branchwise_version"] and manifest["files"] else {}
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+
+
 def check_target(folder: Path, overwrite: bool) -> None:
     """Fail now if a model could not be saved there."""
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        try:
-            manifest = json.loads((folder / _MANIFEST).read_bytes())
-            own = set(manifest["files"]) if manifest["branchwise_version"] else set()
-        except (OSError, ValueError, KeyError, TypeError):
+        if not (own := set(stored_manifest(folder).get("files", ()))):
             raise InputError(
                 f"{folder} exists and is not a model, so even --overwrite leaves it. Choose another place."
-            ) from None
+            )
         if not overwrite:
             raise InputError(f"{folder} already holds a model. Choose another place, or give --overwrite.")
         if others := sorted(set(_files(folder)) - own):
@@ -78,14 +87,14 @@ def save_model(parts: ModelParts, folder: Path, overwrite: bool) -> None:
     taxonomy = parts.decider.space.taxonomy
     with replacing(folder) as new:
         new.mkdir()
-        try:
-            for name, scorer in parts.members.items():
-                (new / name).mkdir()
-                scorer.save(new / name)
-            save_file(parts.decider.arrays(), new / _CALIBRATION)
-            save_file(parts.control.arrays(), new / _EVIDENCE)
-        except SafetensorError as error:
-            raise OSError(str(error)) from error
+        for name, scorer in parts.members.items():
+            (new / name).mkdir()
+            scorer.save(new / name)
+        save_file(parts.decider.arrays(), new / _CALIBRATION)
+        trained_on = {} if parts.trained_on is None else {_TRAINED_ON: parts.trained_on}
+        save_file(parts.control.arrays() | trained_on, new / _EVIDENCE)
+        if "tuning" in parts.training:
+            _write_json(new / CONFIG_FILE, parts.training["tuning"]["settings"], indent=2)
         nodes = zip(taxonomy, parts.training_rows.tolist(), strict=True)
         _write_json(new / _TAXONOMY, [node.to_dict() | {"rows": rows} for node, rows in nodes], indent=None)
         manifest = parts.manifest() | {"files": {name: _digest(new / name) for name in _files(new)}}
@@ -118,8 +127,7 @@ def _loaded(folder: Path, device: str) -> ModelParts:
     for name, digest in manifest.pop("files").items():
         if not (folder / name).is_file() or _digest(folder / name) != digest:
             raise _damaged(folder, f"{name} {'has changed' if (folder / name).exists() else 'is missing'}")
-    stored = manifest.pop("data_options")
-    options = DataOptions(**stored | {name: tuple(stored[name]) for name in ("text", "label")})
+    options = DataOptions.from_dict(manifest.pop("data_options"))
     nodes = json.loads((folder / _TAXONOMY).read_bytes())
     taxonomy = Taxonomy(Node(tuple(node["path"]), node.get("id"), node.get("description")) for node in nodes)
     stops = [taxonomy[number].path for number in manifest.pop("inner_outcomes")]
@@ -130,8 +138,11 @@ def _loaded(folder: Path, device: str) -> ModelParts:
         settings = settings_class(name)(**member["settings"])
         members[name] = scorer_class(name).load(folder / name, settings, space, device)
     decider = restored_decider(space, load_file(folder / _CALIBRATION))
-    control = ErrorControl.from_arrays(load_file(folder / _EVIDENCE))
-    return ModelParts(options, members, decider, np.array([node["rows"] for node in nodes]), control, manifest)
+    evidence, rows = load_file(folder / _EVIDENCE), np.array([node["rows"] for node in nodes])
+    control = ErrorControl.from_arrays(evidence)
+    if manifest.get("calibrated") is False:
+        log.warning("%s is not calibrated. `branchwise calibrate` fits its confidences on labelled rows.", folder)
+    return ModelParts(options, members, decider, rows, control, manifest, evidence.get(_TRAINED_ON))
 
 
 def _damaged(folder: Path, cause: str) -> InputError:

@@ -64,9 +64,9 @@ def test_a_level_below_a_partial_label_adds_no_loss():
 
 def test_short_paths_continue_through_private_padding_classes():
     tree = Taxonomy.from_paths([("a", "b", "c"), ("a", "d"), ("e",)])
-    hierarchy = PerLevelHierarchy(tree)
+    hierarchy = PerLevelHierarchy.of_tree(tree)
     assert hierarchy.level_sizes == [2, 3, 3]
-    classes = {path: hierarchy.classes_of[tree.index[path]].tolist() for path in [("a", "b", "c"), ("a", "d"), ("e",)]}
+    classes = {path: hierarchy.encode([path])[0].tolist() for path in [("a", "b", "c"), ("a", "d"), ("e",)]}
     assert classes == {("a", "b", "c"): [0, 0, 0], ("e",): [1, 2, 1], ("a", "d"): [0, 1, 2]}
     assert [parents.tolist() for parents in hierarchy.parent_of] == [[0, 1], [0, 0, 1], [0, 2, 1]]
 

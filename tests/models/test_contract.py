@@ -9,9 +9,9 @@ from samples import WORDS, shop
 import branchwise
 from branchwise.label_space import LabelSpace
 from branchwise.models import SCORERS, scorer_class, settings_class
+from branchwise.models.network import Batch
 from branchwise.models.scorer import Job, Rows
 from branchwise.models.settings import NetworkSettings
-from branchwise.progress import Deadline
 from branchwise.taxonomy import Taxonomy
 
 NETWORKS = [name for name in SCORERS if issubclass(settings_class(name), NetworkSettings)]
@@ -78,8 +78,8 @@ def test_every_trained_parameter_gets_a_gradient(network, multi_path, tiny):
     space = LabelSpace.from_labels(Taxonomy.from_paths(path for label in labels for path in label), labels)
     rows = Rows(texts, space.targets(labels))
     scorer = scorer_class(network).create(settings_class(network)(**tiny[network]), Job(rows, rows, device="cpu"))
-    *_, stage = scorer.stages(rows, np.random.default_rng(0), Deadline())
-    sum(stage.losses(stage.module, np.arange(30)).values()).backward()
+    *_, stage = scorer.stages(Job(rows, rows))
+    sum(stage.losses(Batch(np.arange(30))).values()).backward()
     trained = {name: one for name, one in stage.module.named_parameters() if one.requires_grad}
     assert [name for name, one in trained.items() if one.grad is None or not one.grad.any()] == []
     assert {id(one) for _, group in stage.rates.values() for one in group} == set(map(id, trained.values()))

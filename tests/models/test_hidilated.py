@@ -12,10 +12,10 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 import branchwise
 from branchwise.label_space import LabelSpace
 from branchwise.models.focal import focal_balanced_loss
-from branchwise.models.hidilated.gcn import HierarchyGcn, top_down_priors
+from branchwise.models.hidilated.gcn import HierarchyGCN, top_down_priors
 from branchwise.models.hidilated.gru import BidirectionalGru
 from branchwise.models.hidilated.label_branch import joint_loss, matching_loss, sampled_pairs
-from branchwise.models.hidilated.mgdc import Mgdc
+from branchwise.models.hidilated.mgdc import MGDC
 from branchwise.models.hidilated.node_head import NodeHead, refuse_large_head
 from branchwise.models.hidilated.path_loss import PathLoss
 from branchwise.models.hidilated.settings import Settings
@@ -25,13 +25,13 @@ from branchwise.taxonomy import Taxonomy, deepest, with_ancestors
 def test_mgdc_reads_exactly_seven_tokens_without_gaps():
     torch.manual_seed(0)
     states = torch.randn(1, 21, 4, requires_grad=True)
-    Mgdc(4, 3)(states, torch.ones(1, 21, dtype=torch.bool))[0, 10].sum().backward()
+    MGDC(4, 3)(states, torch.ones(1, 21, dtype=torch.bool))[0, 10].sum().backward()
     assert states.grad[0].any(dim=1).nonzero().flatten().tolist() == [7, 8, 9, 10, 11, 12, 13]
 
 
 def test_mgdc_equals_gated_dilated_convolutions():
     torch.manual_seed(0)
-    mgdc, states = Mgdc(4, 3), torch.randn(2, 9, 4)
+    mgdc, states = MGDC(4, 3), torch.randn(2, 9, 4)
 
     def convolved(stack):
         signal = F.pad(states.mT, (3, 3))
@@ -73,7 +73,7 @@ def test_sparse_gcn_equals_the_dense_equation(paths, seed):
     is_child = torch.tensor([[float(one.path[:-1] == other.path) for other in tree] for one in tree])
     counts = np.random.default_rng(seed).integers(1, 9, len(tree))
     down = is_child * torch.tensor(counts[:, None] / counts[None, :]).float()
-    gcn, vectors = HierarchyGcn(tree.parent, top_down_priors(tree.parent, counts), 3, 5), torch.randn(2, len(tree), 3)
+    gcn, vectors = HierarchyGCN(tree.parent, top_down_priors(tree.parent, counts), 3, 5), torch.randn(2, len(tree), 3)
     w1, w2, w3 = (layer.weight.T for layer in (gcn.top_down, gcn.bottom_up, gcn.self_loop))
     expected = torch.relu(down @ vectors @ w1 + is_child.T @ vectors @ w2 + vectors @ w3)
     torch.testing.assert_close(gcn(vectors.transpose(0, 1)).transpose(0, 1), expected)
@@ -129,7 +129,7 @@ def test_path_loss_by_hand():
 def test_sampled_wrong_labels_are_never_the_rows_own(paths, seed):
     tree = Taxonomy.from_paths(paths)
     labels = [deepest(paths[start : start + 3]) for start in range(len(paths))]
-    pairs = sampled_pairs(LabelSpace(tree, multi_path=True).targets(labels), np.random.default_rng(seed))
+    pairs = sampled_pairs(LabelSpace(tree, multi_path=True).targets(labels), np.random.default_rng(seed).spawn(15))
     assert sorted((row, tree[label].path) for row, label in pairs[:, :2]) == [
         (row, path) for row, label in enumerate(labels) for path in label
     ]

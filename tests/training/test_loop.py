@@ -1,6 +1,4 @@
 import logging
-from itertools import count
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -43,12 +41,11 @@ def test_a_time_limit_cuts_the_run_and_says_so(tiny):
 
 
 @pytest.mark.parametrize(("seconds", "steps"), [(1000, 100), (20, 20)])
-def test_the_schedule_ends_by_steps_or_by_the_clock(monkeypatch, seconds, steps):
-    monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=count().__next__))  # a second a step
+def test_the_schedule_ends_by_steps_or_by_the_clock(seconds, steps):
     run, rates = pace.Pace(100, seconds), []
     while run.done < 1:
         rates.append(run.rate("linear"))
-        run.advance()
+        run.advance(1)
     assert len(rates) == steps
     assert rates[0] < 0.2 and max(rates) > 0.85 and 0 < rates[-1] < 0.06
 

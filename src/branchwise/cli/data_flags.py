@@ -79,14 +79,14 @@ class DataFlags:
         columns = pairs("--taxonomy-column", self.taxonomy_column)
         return read_taxonomy(Source(self.taxonomy, self.encoding), columns, options.between_levels)
 
-    def dataset(self, data: Path, valid: Path | None) -> "Dataset":
+    def dataset(self, data: Path, valid: Path | None, start: "ModelParts | None" = None) -> "Dataset":
         from branchwise.data.dataset import build_dataset
         from branchwise.data.entries import read_entries
 
-        options = self.options(DataOptions())
-        taxonomy = self.given_taxonomy(options)
+        options = self.options(start.options if start else DataOptions())
+        taxonomy, earlier = self.given_taxonomy(options), start and start.decider.space.taxonomy
         held_out = read_entries(self.source(valid), options) if valid else None
-        return build_dataset(read_entries(self.source(data), options), held_out, options, taxonomy)
+        return build_dataset(read_entries(self.source(data), options), held_out, options, taxonomy, earlier)
 
     def examples(self, parts: "ModelParts", data: Path) -> "Iterator[Example]":
         """The labelled rows, read as the model remembers unless these flags say otherwise."""

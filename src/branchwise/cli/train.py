@@ -1,7 +1,9 @@
 """`branchwise train`."""
 
+import logging
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -12,13 +14,28 @@ from branchwise.cli.data_flags import (
     OutputOption,
     OverwriteFlag,
     ValidOption,
-    pairs,
     with_data_flags,
 )
 from branchwise.cli.terminal import print_json, print_lines
+from branchwise.cli.train_flags import (
+    ConfigOption,
+    DeviceOption,
+    SeedOption,
+    SetOption,
+    StartOption,
+    beside,
+    given_settings,
+    start_model,
+    trainable_dataset,
+)
+from branchwise.errors import InputError
 from branchwise.evaluation.summary import figure_lines, member_lines
 from branchwise.models import AUTO, DEFAULT_MODEL, SCORERS
 from branchwise.progress import duration_text, log
+
+if TYPE_CHECKING:
+    from branchwise.data.dataset import Dataset
+    from branchwise.training.plan import Plan
 
 
 @with_data_flags
@@ -30,37 +47,74 @@ def train(
         str, Option("--model", metavar="|".join([AUTO, *SCORERS]), help="auto blends the others; linear takes seconds.")
     ] = DEFAULT_MODEL,
     valid: ValidOption = None,
-    config: Annotated[Path | None, Option(metavar="FILE", help="Settings, in a flat JSON or TOML file.")] = None,
-    settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting.")] = None,
-    seed: Annotated[int, Option(metavar="N", help="Decides the split and the training.")] = 0,
-    device: Annotated[str, Option(metavar="auto|cpu|cuda|mps", help="Where a network runs.")] = "auto",
+    config: ConfigOption = None,
+    settings: SetOption = None,
+    seed: SeedOption = 0,
+    device: DeviceOption = "auto",
     time_limit: Annotated[str | None, Option(metavar="15m", help="End by then.  [default: 15m under auto]")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")] = False,
+    start_from: StartOption = None,
     overwrite: OverwriteFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Train a model on labelled rows."""
-    from branchwise.data.checks.content import content_findings
-    from branchwise.data.checks.reading import require_trainable
-    from branchwise.storage import check_target, save_model
-    from branchwise.training.config_file import read_config
+    from branchwise.storage import check_target
     from branchwise.training.plan import Plan
-    from branchwise.training.run import trained
+    from branchwise.training.run import help_to_train
+    from branchwise.training.saved_run import holds_run
+    from branchwise.training.team import launched_team
 
-    values = (read_config(config) if config else {}) | pairs("--set", settings)
-    plan = Plan.checked(model, values, seed, device, time_limit)
-    check_target(output, overwrite)
-    dataset = flags.dataset(data, valid)
-    require_trainable(dataset, flags.skip_unknown)
-    for finding in content_findings(dataset):
-        if finding.serious:
-            log.warning("%s", finding)
-    parts = trained(dataset, plan)
-    save_model(parts, output, overwrite)
-    log.info("Saved the model in %s, after %s.", output, duration_text(parts.training["training_seconds"]))
+    plan = Plan.checked(model, given_settings(config, settings), seed, device, time_limit, start_model(start_from))
+    with launched_team(device) as team:
+        plan = replace(plan, team=team)
+        if not team.leads:
+            log.setLevel(logging.ERROR)
+            help_to_train(trainable_dataset(flags, data, valid, plan.start), plan)
+            return
+        check_target(output, overwrite or resume)
+        if holds_run(progress := beside(output, ".progress")) and not (resume or overwrite):
+            raise InputError(
+                f"{progress} holds an unfinished run. Give --resume to go on with it, or --overwrite to start again."
+            )
+        dataset = trainable_dataset(flags, data, valid, plan.start)
+        manifest = _finished_run(dataset, plan, output, progress, resume, overwrite)
     if as_json:
-        print_json({"model": str(output), **parts.manifest()})
+        print_json({"model": str(output), **manifest})
         return
-    if tried := parts.training.get("tried"):
-        print_lines([*member_lines(tried, parts.decider.space.multi_path), ""])
-    if held_out := parts.training["held_out"]:
+    if tried := manifest.get("tried"):
+        print_lines([*member_lines(tried, manifest["multi_path"]), ""])
+    if held_out := manifest["held_out"]:
         print_lines(["On held-out rows:", *figure_lines(held_out)])
+
+
+def _finished_run(
+    dataset: "Dataset", plan: "Plan", output: Path, progress: Path, resume: bool, overwrite: bool
+) -> dict[str, Any]:
+    from branchwise.storage import check_target, save_model, stored_manifest
+    from branchwise.training.identity import digest, run_identity
+    from branchwise.training.run import dismiss_team, trained
+    from branchwise.training.saved_run import discard_run, holds_run
+
+    stored = stored_manifest(output)
+    same_run = resume and stored.get("run_digest") == digest(run_identity(dataset, plan))
+    if same_run and not holds_run(progress):
+        log.info("This run has already finished.")
+        dismiss_team(dataset, plan)
+        return {key: value for key, value in stored.items() if key != "files"}
+    check_target(output, overwrite or same_run)  # it may have been stopped just after saving its model
+    if not resume:
+        discard_run(progress)
+    elif not holds_run(progress):
+        log.warning("%s holds no progress, so the run starts from the beginning.", progress)
+    try:
+        parts = trained(dataset, plan, progress)
+        save_model(parts, output, overwrite or same_run)
+    except KeyboardInterrupt:
+        if holds_run(progress):
+            log.info("Progress is saved in %s. To go on, run the same command with --resume.", progress)
+        else:
+            log.info("Stopped before there was any progress to save.")
+        raise
+    discard_run(progress)
+    log.info("Saved the model in %s, after %s.", output, duration_text(parts.training["training_seconds"]))
+    return parts.manifest()

@@ -43,16 +43,28 @@ class Dataset:
         return [self.train, self.valid] if self.valid else [self.train]
 
 
-def build_dataset(train: Entries, valid: Entries | None, options: DataOptions, taxonomy: Taxonomy | None) -> Dataset:
+def build_dataset(
+    train: Entries,
+    valid: Entries | None,
+    options: DataOptions,
+    taxonomy: Taxonomy | None,
+    earlier: Taxonomy | None = None,
+) -> Dataset:
+    """Without a `taxonomy`, an `earlier` model's is used: as it is if it was official, or else grown by the labels."""
+    taxonomy = taxonomy or (earlier if options.taxonomy_given else None)
     options = replace(options, taxonomy_given=taxonomy is not None)
     reader, files = LabelReader(options, taxonomy), [train, valid] if valid else [train]
     read = [[(entry, _reading(reader, entry, file.origin)) for entry in file.rows] for file in files]
     _refuse_ambiguous(train.origin, read[0], options)
     spelling: dict[NodePath, NodePath] = {}
     if taxonomy is None:
-        spelling = commonest_spellings(Counter(path for rows in read for _, one in rows for path in one.paths))
+        votes = Counter(path for rows in read for _, one in rows for path in one.paths)
+        votes.update(dict.fromkeys(earlier.index if earlier else (), votes.total() + 1))
+        spelling = commonest_spellings(votes)
     examples = [_examples(file.origin, rows, spelling) for file, rows in zip(files, read, strict=True)]
-    taxonomy = taxonomy or Taxonomy.from_paths(path for file in examples for label in file.labels for path in label)
+    if taxonomy is None:
+        taxonomy = Taxonomy.from_paths(path for file in examples for label in file.labels for path in label)
+        taxonomy = Taxonomy([*earlier, *(n for n in taxonomy if n.path not in earlier.index)]) if earlier else taxonomy
     return Dataset(options, taxonomy, examples[0], examples[1] if valid else None)
 
 

@@ -1,6 +1,7 @@
 """How to read examples from a table."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from branchwise.errors import InputError, quoted
 
@@ -26,6 +27,10 @@ class DataOptions:
             raise InputError("--path-sep cannot be empty. Give the mark between levels, such as '>'.")
         if self.multi_sep and self.multi_sep.strip() == self.path_sep.strip():
             raise InputError(f"--path-sep and --multi-sep are both {quoted(self.path_sep)}. Make them differ.")
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "DataOptions":
+        return cls(**stored | {name: tuple(stored[name]) for name in ("text", "label")})
 
     @property
     def partial(self) -> bool:

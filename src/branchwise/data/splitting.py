@@ -24,6 +24,7 @@ class Split:
 
     The held-out parts are in hash order, so that their first rows are a fair sample. `counts` is true for one
     row of each set that stays together: such rows are not independent, so evidence counts the set once.
+    `trained_on` holds hashes of the texts and groups of the fit rows, here and in every split before this one.
     """
 
     fit: np.ndarray
@@ -32,20 +33,29 @@ class Split:
     choose_share: float
     promise_share: float
     counts: np.ndarray
+    seed: int
+    trained_on: np.ndarray | None = None
 
 
 def split_rows(
-    texts: Sequence[str], groups: Sequence[str] | None, targets: Targets, seed: int, valid_rows: int = 0
+    texts: Sequence[str],
+    groups: Sequence[str] | None,
+    targets: Targets,
+    seed: int,
+    valid_rows: int = 0,
+    trained_on: np.ndarray | None = None,
 ) -> Split:
     """Split by a seeded hash. When `valid_rows` is given, the last so many rows supply both held-out parts.
 
-    Such a row that shares its text or group with a training row is in no part.
+    Such a row that shares its text or group with a training row is in no part. Nothing that an earlier split
+    `trained_on` is held out.
     """
-    unit, position = _units(texts, groups, seed)
-    rows = len(texts)
+    unit, position, keys = _units(texts, groups, seed)
+    rows, earlier = len(texts), keys[0, :0] if trained_on is None else trained_on
+    unseen = ~np.isin(unit, unit[np.isin(keys, earlier).any(axis=0)])
     if valid_rows:
         fit = np.arange(rows) < rows - valid_rows
-        usable = ~np.isin(unit, unit[fit])
+        usable = unseen & ~np.isin(unit, unit[fit])
         promise_share = 0.5 if usable.sum() >= _VALID_ROWS_FOR_PROMISE else 0.0
         choose_share = 1 - promise_share
         promise = usable & (position < promise_share)
@@ -55,20 +65,20 @@ def split_rows(
         promise_share = share if rows >= _ROWS_FOR_PROMISE else 0.0
         choose_share = share if rows >= _ROWS_FOR_CHOOSE else 0.0
         # The parts lie at opposite ends, so that the smaller shares of a larger data set take no former fit row.
-        promise, choose = position < promise_share, position >= 1 - choose_share
+        promise, choose = unseen & (position < promise_share), unseen & (position >= 1 - choose_share)
         choose &= ~np.isin(unit, _units_with_last_rows(unit, targets, ~promise & ~choose, choose))
         fit = ~promise & ~choose
         if not fit.any():  # a few huge groups, all drawn as promise rows
             fit, promise = promise, fit
     parts = np.flatnonzero(fit), _in_order(choose, position), _in_order(promise, position)
-    return Split(*parts, choose_share, promise_share, _one_of_each(unit, seed))
+    return Split(*parts, choose_share, promise_share, _one_of_each(unit, seed), seed, np.union1d(earlier, keys[:, fit]))
 
 
 def halved_rows(texts: Sequence[str], groups: Sequence[str] | None, seed: int) -> Split:
     """Only choose and promise rows."""
-    unit, position = _units(texts, groups, seed)
+    unit, position, _ = _units(texts, groups, seed)
     choose, promise = _in_order(position >= 0.5, position), _in_order(position < 0.5, position)
-    return Split(choose[:0], choose, promise, 0.5, 0.5, _one_of_each(unit, seed))
+    return Split(choose[:0], choose, promise, 0.5, 0.5, _one_of_each(unit, seed), seed)
 
 
 def wording(text: str) -> str:
@@ -77,20 +87,21 @@ def wording(text: str) -> str:
     return " ".join(sorted(_WORD.findall(text))) or text
 
 
-def _units(texts: Sequence[str], groups: Sequence[str] | None, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Per row: the number of the set of rows that it must stay with, and that set's place in [0, 1)."""
+def _units(texts: Sequence[str], groups: Sequence[str] | None, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Per row: the number of the set that it must stay with, that set's place in [0, 1), and its two hashes."""
     by_text = np.array([_hash("text", wording(text), seed) for text in texts], dtype=np.uint64)
     by_group = by_text.copy()
     for row, group in enumerate(groups or ()):
         if group.strip():
             by_group[row] = _hash("group", folded(group), seed)
-    keys, links = np.unique(np.stack([by_text, by_group]), return_inverse=True)
+    hashes = np.stack([by_text, by_group])
+    keys, links = np.unique(hashes, return_inverse=True)
     graph = sparse.coo_array((np.ones(len(texts)), tuple(links)), shape=(len(keys), len(keys)))
     count, unit_of_key = connected_components(graph, directed=False)
     unit = unit_of_key[links[0]]
     lowest = np.full(count, np.iinfo(np.uint64).max, dtype=np.uint64)
     np.minimum.at(lowest, unit, by_group)
-    return unit, (lowest[unit] & np.uint64(0xFFFFFFFF)) / 2**32  # the minimum skews only the high bits
+    return unit, (lowest[unit] & np.uint64(0xFFFFFFFF)) / 2**32, hashes  # the minimum skews only the high bits
 
 
 def _in_order(marked: np.ndarray, position: np.ndarray) -> np.ndarray:

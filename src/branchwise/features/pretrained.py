@@ -29,6 +29,11 @@ def fetch_tokenizer(name: str, setting: str) -> Any:
         return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
+def fetch_config(name: str) -> Any:
+    with _explained(name, "encoder"), quiet():
+        return transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+
+
 @contextmanager
 def _explained(name: str, setting: str) -> Iterator[None]:
     try:

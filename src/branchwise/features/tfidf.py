@@ -53,6 +53,18 @@ class Tfidf:
             blocks[kind] = _Block(vocabulary, (1 + np.log((1 + len(texts)) / (1 + rows_with))).astype(np.float32))
         return cls(blocks)
 
+    def extended(self, texts: Sequence[str]) -> tuple["Tfidf", np.ndarray]:
+        """With the new n-grams of `texts` too, and the column there of each column here. Known ones keep their idf."""
+        blocks, columns, first = {}, [], 0
+        for kind, new in Tfidf.fit(texts, "characters" in self.blocks).blocks.items():
+            old = self.blocks[kind]
+            vocabulary, found = np.unique(np.concatenate([old.vocabulary, new.vocabulary]), return_index=True)
+            rarer = old.idf.max(initial=0) - new.idf.max(initial=0)  # a new n-gram was in none of the earlier rows
+            blocks[kind] = _Block(vocabulary, np.concatenate([old.idf, new.idf + max(rarer, 0)])[found])
+            columns.append(first + np.searchsorted(vocabulary, old.vocabulary))
+            first += len(vocabulary)
+        return Tfidf(blocks), np.concatenate(columns)
+
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Tfidf":
         kinds = [kind for kind in ("words", "characters") if f"{kind}.idf" in arrays]

@@ -1,6 +1,6 @@
 """Texts to token ids."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +26,9 @@ class TokenReader:
     @classmethod
     def load(cls, folder: Path, max_len: int, *, framed: bool) -> "TokenReader":
         return cls(Tokenizer.from_file(str(folder / _FILE)), max_len, framed=framed)
+
+    def with_max_len(self, max_len: int) -> "TokenReader":
+        return TokenReader(Tokenizer.from_str(self.tokenizer.to_str()), max_len, framed=self.framed)
 
     def save(self, folder: Path) -> None:
         (folder / _FILE).write_text(self.tokenizer.to_str(), encoding="utf-8")
@@ -60,6 +63,14 @@ class TokenReader:
                 "The vocabulary misses %.0f%% of the tokens in these texts. Try a multilingual one: --set %s=%s",
                 *(100 * share, setting, MULTILINGUAL_ENCODER),
             )
+
+
+def batches_by_length(tokens: Sequence[np.ndarray], size: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Row numbers, ids and mask."""
+    order = np.argsort([len(ids) for ids in tokens], kind="stable")
+    for start in range(0, len(order), size):
+        rows = order[start : start + size]
+        yield rows, *padded([tokens[row] for row in rows])
 
 
 def padded(tokens: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

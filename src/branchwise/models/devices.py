@@ -1,8 +1,11 @@
-"""Where a network runs, and in what precision."""
+"""Where a network runs, in what precision, and what to do when its memory runs out."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
-from branchwise.errors import InputError, quoted
+from branchwise.errors import InputError, counted, quoted
 
 
 def chosen_device(name: str) -> torch.device:
@@ -17,6 +20,19 @@ def training_precision(device: torch.device, precision: str) -> torch.autocast:
     """bf16 only where the hardware has it: emulated, it is slower than fp32."""
     enabled = precision == "bf16" or (precision == "auto" and _has_bf16(device))
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+
+
+@contextmanager
+def explained_memory(setting: str, rows: int) -> Iterator[None]:
+    """`setting` is the one that bounds the `rows` in a pass."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # Only CUDA has a class of its own for it.
+        if isinstance(error, RuntimeError) and not any(s in str(error) for s in ("out of memory", "allocate memory")):
+            raise
+        remedy = f"Give --set {setting}={rows // 2}, or lower max_len" if rows > 1 else "Lower the setting max_len"
+        raise InputError(f"Memory ran out with {counted(rows, 'row')} in one pass. {remedy}.") from error
 
 
 def _has_bf16(device: torch.device) -> bool:

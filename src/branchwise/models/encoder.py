@@ -1,6 +1,7 @@
 """A pretrained encoder as the maker of one vector per text."""
 
-import math
+import sys
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,14 +22,28 @@ OwnSettings = TypeVar("OwnSettings", bound=EncoderSettings)
 def new_encoder(settings: OwnSettings, texts: list[str]) -> tuple[OwnSettings, TokenReader, Any]:
     """The settings with `pooling` and `max_len` decided, the tokenizer and the encoder."""
     encoder, tokenizer = fetch_encoder(settings.encoder, "encoder")
-    longest = min(tokenizer.model_max_length, getattr(encoder.config, "max_position_embeddings", math.inf))
-    if settings.max_len and settings.max_len > longest:
-        raise InputError(f"The setting max_len cannot be above {longest}, the most that this encoder reads.")
-    max_len = settings.max_len or int(min(ENCODER_MAX_LEN, longest))
+    max_len = settings.max_len or min(ENCODER_MAX_LEN, _longest(encoder, tokenizer.model_max_length))
+    refuse_long_reading(max_len, encoder, tokenizer.model_max_length)
     reader = TokenReader(tokenizer.backend_tokenizer, max_len, framed=True)
     reader.warn_of_unknown_tokens(texts, tokenizer.unk_token_id, "encoder")
     pooling = settings.pooling or own_pooling(settings.encoder)
     return settings.with_defaults(pooling=pooling, max_len=max_len), reader, encoder
+
+
+def refuse_long_reading(max_len: int, encoder: Any, tokenizer_limit: int = sys.maxsize) -> None:
+    if max_len > (longest := _longest(encoder, tokenizer_limit)):
+        raise InputError(f"The setting max_len cannot be above {longest}, the most that this encoder reads.")
+
+
+def _longest(encoder: Any, tokenizer_limit: int) -> int:
+    return min(tokenizer_limit, getattr(encoder.config, "max_position_embeddings", tokenizer_limit))
+
+
+def carried_encoder(settings: EncoderSettings, reader: TokenReader, encoder: Any) -> tuple[TokenReader, Any]:
+    """Copies, so that the earlier model stays as it is."""
+    max_len = settings.max_len or reader.max_len
+    refuse_long_reading(max_len, encoder)
+    return reader.with_max_len(max_len), deepcopy(encoder).requires_grad_()
 
 
 def load_encoder(folder: Path, settings: EncoderSettings) -> tuple[TokenReader, Any]:

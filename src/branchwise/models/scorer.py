@@ -47,6 +47,15 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class Start:
+    """An earlier model to go on from. Per tree node: `source` is its node there, or -1, and `rows` its rows there."""
+
+    members: "dict[str, Scorer]"
+    source: np.ndarray
+    rows: np.ndarray
+
+
+@dataclass(frozen=True)
 class Job:
     """What a model is trained from."""
 
@@ -55,6 +64,7 @@ class Job:
     seed: int = 0
     device: str = "auto"
     deadline: Deadline = field(default_factory=Deadline)
+    start: Start | None = None
 
 
 class Scorer(ABC):
@@ -64,6 +74,10 @@ class Scorer(ABC):
     @abstractmethod
     def create(cls, settings: Any, job: Job) -> Self:
         """A trained scorer or, for a network, one that is ready for the training loop."""
+
+    @abstractmethod
+    def carried(self, settings: Any, job: Job) -> Self:
+        """As `create`, but starting from this scorer's weights for the nodes that `job.start` matches."""
 
     @classmethod
     @abstractmethod

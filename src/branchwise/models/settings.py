@@ -1,7 +1,7 @@
 """The settings that models share, and the messages for wrong ones."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -12,6 +12,8 @@ class ModelSettings(BaseModel):
     """A setting that is None is chosen from the size and shape of the data."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    STRUCTURE: ClassVar[frozenset[str]]  # the settings that give the weights their meaning
 
     node_names: bool = True
 
@@ -34,6 +36,18 @@ class ModelSettings(BaseModel):
             )
             raise InputError("\n".join(problems)) from None
 
+    def continued(self, values: Mapping[str, Any]) -> Self:
+        """For a run that starts from a model with these settings. Its length follows from the new rows."""
+        kept = self.model_dump(exclude={"epochs", "head_epochs", "train_minibatch_size"})
+        new = self.parsed(kept | dict(values))
+        for key in sorted(self.STRUCTURE):
+            if getattr(new, key) != kept[key]:
+                raise InputError(
+                    f"The setting {key} cannot change under --start-from: the model's weights are for "
+                    f"{quoted(kept[key], 200)}. Leave it out, or train afresh."
+                )
+        return new
+
     def with_defaults(self, **defaults: Any) -> Self:
         """A copy in which those of the named settings that the user left open have the given values."""
         given = self.model_dump(exclude_unset=True, exclude_none=True)
@@ -55,6 +69,7 @@ class EncoderSettings(TorchSettings):
 class NetworkSettings(TorchSettings):
     epochs: int | None = Field(None, ge=1)
     train_minibatch_size: int | None = Field(None, ge=1)
+    micro_batch_size: int | None = Field(None, ge=1)
     patience: int = Field(3, ge=1)
     schedule: Literal["linear", "constant"] = "linear"
     sort_by_length: bool = True

@@ -1,7 +1,9 @@
 """`branchwise.train`."""
 
 import os
+import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,12 @@ from branchwise.data.tables.table import Source
 from branchwise.data.taxonomy_files.opening import read_taxonomy
 from branchwise.errors import InputError
 from branchwise.models import DEFAULT_MODEL
+from branchwise.storage import ModelParts, load_model, save_model
 from branchwise.taxonomy import Taxonomy
 from branchwise.training.plan import Plan
-from branchwise.training.run import trained
+from branchwise.training.run import help_to_train, trained
+from branchwise.training.saved_run import discard_run
+from branchwise.training.team import launched_team
 
 
 def train(
@@ -32,29 +37,67 @@ def train(
     settings: Mapping[str, Any] | None = None,
     device: str = "auto",
     time_limit: str | float | None = None,
-    text_columns: str | Sequence[str] = "text",
-    path_sep: str = ">",
+    text_columns: str | Sequence[str] | None = None,
+    path_sep: str | None = None,
     multi_sep: str | None = None,
-    inner_labels: str = "final",
+    inner_labels: str | None = None,
     skip_unknown: bool = False,
+    start_from: str | os.PathLike[str] | Classifier | None = None,
+    resume: str | os.PathLike[str] | None = None,
 ) -> Classifier:
-    """Train a model. The keyword arguments mirror the options of `branchwise train`.
+    """Train a model. The keyword arguments mirror the options of `branchwise train`, and have their defaults.
 
     `texts` is strings, or records or a DataFrame with the `text_columns`. A label is "A > B", a tuple
     ("A", "B") for one path, or a list of either for several paths; a 2-D array or DataFrame of labels has
     one column per level. `valid` is a pair (texts, labels). `taxonomy` is a file or another model's
     taxonomy. `time_limit` is seconds, or a text such as "15m", which is the default under "auto".
+    `start_from` is a model or its folder. `resume` names a folder for the run's progress: the same call goes on
+    from what is there, and a finished run removes it.
     """
-    plan = Plan.checked(model, settings or {}, seed, device, time_limit)
-    columns = (text_columns,) if isinstance(text_columns, str) else tuple(text_columns)
-    options = DataOptions(text=columns, path_sep=path_sep, multi_sep=multi_sep, inner_labels=inner_labels)
+    if not isinstance(resume, str | os.PathLike | None):
+        raise InputError('resume must name a folder for the progress, such as resume="progress".')
+    if not isinstance(start_from, str | os.PathLike | Classifier | None):
+        raise InputError("start_from must be a model, or its folder.")
+    if valid is not None and not (isinstance(valid, tuple | list) and len(valid) == 2):
+        raise InputError("valid must be a pair: (texts, labels).")
+    start = start_from._parts if isinstance(start_from, Classifier) else None
+    if isinstance(start_from, str | os.PathLike):
+        start = load_model(Path(start_from), "cpu")
+    plan = Plan.checked(model, settings or {}, seed, device, time_limit, start)
+    columns = text_columns and ((text_columns,) if isinstance(text_columns, str) else tuple(text_columns))
+    given: dict[str, Any] = {"path_sep": path_sep, "multi_sep": multi_sep, "inner_labels": inner_labels}
+    given = {name: value for name, value in (given | {"text": columns or None}).items() if value is not None}
+    options = replace(start.options if start else DataOptions(), **given)
     if isinstance(taxonomy, str | os.PathLike):
         taxonomy = read_taxonomy(Source(Path(taxonomy)), taxonomy_columns, options.between_levels)
     elif not isinstance(taxonomy, Taxonomy | None):
         raise InputError("taxonomy must be the path of a file, or a model's taxonomy.")
-    if valid is not None and not (isinstance(valid, tuple | list) and len(valid) == 2):
-        raise InputError("valid must be a pair: (texts, labels).")
-    held_out = None if valid is None else object_entries(*valid, None, columns, "valid")
-    dataset = build_dataset(object_entries(texts, labels, groups, columns), held_out, options, taxonomy)
+    held_out = None if valid is None else object_entries(*valid, None, options.text, "valid")
+    entries, earlier = object_entries(texts, labels, groups, options.text), start and start.decider.space.taxonomy
+    dataset = build_dataset(entries, held_out, options, taxonomy, earlier)
     require_trainable(dataset, skip_unknown)
-    return Classifier(trained(dataset, plan))
+    with launched_team(device) as team:
+        plan = replace(plan, team=team)
+        if not team.leads:
+            help_to_train(dataset, plan)
+            return Classifier(_from_files(team.shared({}), device), saves=False)
+        parts = trained(dataset, plan, None if resume is None else Path(resume))
+        if team.size > 1:
+            team.shared(_as_files(parts))
+    if resume is not None:
+        discard_run(Path(resume))
+    return Classifier(parts)
+
+
+def _as_files(parts: ModelParts) -> dict[Path, bytes]:
+    with tempfile.TemporaryDirectory() as scratch:
+        save_model(parts, folder := Path(scratch, "model"), overwrite=False)
+        return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def _from_files(files: Mapping[Path, bytes], device: str) -> ModelParts:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        for name, content in files.items():
+            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).write_bytes(content)
+        return load_model(Path(scratch), device)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from branchwise.data.dataset import Dataset
-from branchwise.errors import Unavailable
+from branchwise.errors import InputError, Unavailable
+from branchwise.models import SCORERS
 from branchwise.models.scorer import Job
 from branchwise.progress import Deadline, log
-from branchwise.training.member import Member, trained_member, untrained_network
+from branchwise.training.member import Member, seconds_to_score_a_row, trained_member, untrained_network
 from branchwise.training.plan import Plan
 
 if TYPE_CHECKING:
@@ -24,27 +25,30 @@ _LONG_TEXT = 300  # characters
 _HIDILATED_SHARE = {False: 0.35, True: 0.6}  # of the networks' time, by whether texts are long
 _LINEAR_SHARE, _PROTOTYPES_SHARE = 0.5, 0.7
 _SECONDS_FOR_A_NETWORK = 20
-_TIME_TO_TRAIN = 0.94  # of the time left; the rest goes to blending and saving
+_TRAINING_PER_SCORING = 3  # the time that a row takes to train on, against scoring it
+_TIME_TO_TRAIN = 0.96  # of the time left; the rest goes to saving
 
 
 def auto_members(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[list[Member], dict[str, str]]:
     """The trained members, and why each other model is not one. Time is left to score `later` rows with them all."""
-    deadline, skipped = Deadline(plan.deadline.seconds_left() * _TIME_TO_TRAIN), {}
+    deadline, unsuited = Deadline(plan.deadline.seconds_left() * _TIME_TO_TRAIN), _unsuited(plan, job)
+    skipped = dict(unsuited)
 
     def skip(name: str, reason: str) -> None:
         log.warning("Going on without %s. %s", name, reason)
         skipped[name] = reason
 
-    networks: dict[str, NetworkScorer] = {}
-    unsuited, encoder = _unsuited(plan, job), cache(partial(_suited_encoder, job))
-    for name, source in _SOURCES.items():
-        settings = plan.settings[name]
-        named = source in settings.model_fields_set
-        if name in unsuited:
-            skipped[name] = unsuited[name]
-        elif deadline.seconds_left() < _SECONDS_FOR_A_NETWORK:
+    def has_time(name: str, spare: float) -> bool:
+        if not (enough := spare >= 0 or plan.saved.holds(name)):
             skip(name, "The time limit leaves no room for it.")
-        else:
+        return enough
+
+    networks: dict[str, NetworkScorer] = {}
+    encoder = cache(partial(_suited_encoder, job))
+    for name, source in _SOURCES.items():
+        if name not in unsuited and has_time(name, deadline.seconds_left() - _SECONDS_FOR_A_NETWORK):
+            settings = plan.settings[name]
+            named = source in settings.model_fields_set
             try:
                 if source == "encoder" and not named:
                     settings = settings.model_copy(update={source: encoder()})
@@ -53,6 +57,11 @@ def auto_members(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[li
                 if named:
                     raise
                 skip(name, str(error).splitlines()[0])
+    if {"hidilated", "bhcn"} <= networks.keys() and not job.start:
+        # One network that learns adds more to the blend than two that only begin to.
+        epoch = _TRAINING_PER_SCORING * seconds_to_score_a_row(networks["bhcn"], job) * len(job.fit)
+        if not has_time("bhcn", deadline.seconds_left() - epoch):
+            del networks["bhcn"]
 
     long = bool(np.mean([len(text) for text in job.fit.texts]) > _LONG_TEXT)
     shares = {
@@ -61,19 +70,24 @@ def auto_members(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[li
         "hidilated": _HIDILATED_SHARE[long] if "bhcn" in networks else 1,
     }
     members: list[Member] = []
-    for name in ("linear", *networks):
+    names = [*(["linear"] if "linear" not in unsuited else []), *networks]
+    for name in names:
         seconds = deadline.seconds_left() - later * sum(member.seconds_per_row for member in members)
-        if name in networks and seconds < _SECONDS_FOR_A_NETWORK / 2:
-            skip(name, "The time limit leaves no room for it.")
-            continue
-        log.info("Training %s.", name)
-        own = replace(job, deadline=Deadline(seconds * shares.get(name, 1)))
-        members.append(trained_member(name, plan.settings[name], networks.get(name), own, later))
+        # Choosing a blend of n members takes about as long as n squared calibrations of one.
+        seconds -= len(names) ** 2 * max((member.seconds_to_calibrate for member in members), default=0)
+        if not members or has_time(name, seconds - _SECONDS_FOR_A_NETWORK / 2):
+            log.info("Training %s.", name)
+            own = replace(job, deadline=Deadline(seconds * shares.get(name, 1)))
+            members.append(trained_member(name, networks.get(name), own, plan, later))
+    if not members:
+        raise InputError("The time limit leaves no room for any of the model's members. Raise --time-limit.")
     return members, skipped
 
 
 def _unsuited(plan: Plan, job: Job) -> dict[str, str]:
     """Why the data's size and shape speak against a model. Naming embeddings asks for HiDilated all the same."""
+    if job.start:
+        return {name: "The --start-from model lacks it." for name in SCORERS if name not in job.start.members}
     reasons = {}
     if len(job.fit) >= _FEW_ROWS_PER_LEAF * len(job.fit.targets.space.leaves):
         reasons["prototypes"] = f"They are for data with fewer than {_FEW_ROWS_PER_LEAF} rows per leaf."

@@ -46,6 +46,7 @@ def calibrated(parts: ModelParts, examples: Iterable[Example]) -> ModelParts:
     record = {
         "rows": parts.training["rows"] | {"choose": len(split.choose), "promise": len(split.promise)},
         "held_out": figures,
+        "calibrated": True,
         "calibration_digest": digest,
     }
     return held_out.with_evidence(replace(parts, decider=decider, training=parts.training | record), scores)

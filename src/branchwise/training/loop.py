@@ -1,26 +1,28 @@
-"""The one training loop, for every network."""
+"""The one training loop, for every network. It can stop after any step, and go on as if it had not."""
 
 import math
 import time
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
-import torch
-from accelerate import Accelerator
 
 from branchwise.decisions.decider import fit_decider
-from branchwise.errors import InputError
-from branchwise.models.devices import training_precision
-from branchwise.models.network import NetworkScorer, Stage, trained_parameters
+from branchwise.models.network import NetworkScorer, Stage
 from branchwise.models.scorer import Job, Rows
 from branchwise.progress import log, progress
 from branchwise.training.batching import shuffled_batches
+from branchwise.training.cached_vectors import cached_vectors
+from branchwise.training.interrupts import deferred_interrupts
 from branchwise.training.pace import Pace
+from branchwise.training.plan import Plan
+from branchwise.training.saved_run import Snapshot
+from branchwise.training.stepper import Stepper
 
 _WATCHED_ROWS = 2000
 _TIME_FOR_EARLY_STAGE, _TIME_FOR_FINAL_STAGE = 0.3, 0.97  # of the time left
+_BEST = "best."
 
 
 @dataclass
@@ -33,96 +35,138 @@ class History:
     diagnostics: dict[str, float] = field(default_factory=dict)
 
 
-def train_network(scorer: NetworkScorer, job: Job) -> History:
+def train_network(name: str, scorer: NetworkScorer, job: Job, plan: Plan) -> History:
     """Train in place. The scorer ends with the weights of its best epoch on the choose rows."""
-    rng, history = np.random.default_rng(job.seed), History()
+    saved = plan.team.shared(plan.saved.snapshot(name))
+    history = History(**saved.record["history"]) if saved else History()
     watched = job.choose.subset(np.arange(min(len(job.choose), _WATCHED_ROWS)))
-    for stage in scorer.stages(job.fit, rng, job.deadline):
-        seconds = job.deadline.seconds_left() * (_TIME_FOR_FINAL_STAGE if stage.final else _TIME_FOR_EARLY_STAGE)
-        run = StageRun(scorer, stage, rng, seconds)
-        with progress(stage.title) as report:
-            if stage.final:
-                _train_keeping_best(run, watched, history, report)
-            else:
-                while run.pace.done < 1:
-                    run.epoch(report)
-        history.cut_by_time_limit |= run.pace.hurried
-        stage.module.zero_grad()
-    if len(watched):
-        history.diagnostics = scorer.diagnostics(watched, rng)
+    for number, stage in enumerate(scorer.stages(job)):
+        if saved and number < saved.record["stage"]:
+            continue
+        with deferred_interrupts() if plan.saved.folder or plan.team.size > 1 else nullcontext(bool) as stopping:
+            run = StageRun(name, number, scorer, stage, job, plan, history, stopping)
+            run.begin(saved)
+            saved = None
+            run.finish(watched)
+    history.cut_by_time_limit |= not history.epochs and job.deadline.seconds_left() < 0
+    if len(watched) and plan.team.leads:
+        history.diagnostics = scorer.diagnostics(watched, np.random.default_rng(job.seed))
     if history.cut_by_time_limit:
         log.warning("The time limit shortened training. A longer --time-limit may give a better model.")
     return history
 
 
 class StageRun:
-    """A stage with its optimiser and schedule."""
+    """A stage with its optimiser and schedule.
 
-    def __init__(self, scorer: NetworkScorer, stage: Stage, rng: np.random.Generator, seconds: float) -> None:
-        self.scorer, self.stage, self.rng, self.settings = scorer, stage, rng, scorer.settings
-        self.pace = Pace(stage.epochs * math.ceil(len(stage.lengths) / stage.batch_size), seconds)
-        groups = [{"params": parameters, "peak_lr": rate} for rate, parameters in stage.rates.values() if parameters]
-        optimizer = torch.optim.AdamW(groups, weight_decay=self.settings.weight_decay, fused=True)
-        # accelerate fixes its device and precision once per process, so each run sets those two itself.
-        self.accelerator = Accelerator(device_placement=False)
-        self.module, self.optimizer = self.accelerator.prepare(stage.module, optimizer)
+    The order of the rows and every random draw follow from the seed and the step's number, so that number is all
+    of the random state, and the position in the data.
+    """
 
-    def epoch(self, report: Callable[[float], None]) -> dict[str, float]:
-        """The mean of each loss term, and the speed."""
-        self.module.train()
-        sums: defaultdict[str, float] = defaultdict(float)
-        seen, started = 0, time.monotonic()
-        for rows in shuffled_batches(self.stage.lengths, self.stage.batch_size, self.settings.sort_by_length, self.rng):
-            for name, value in self._step(rows).items():
-                sums[name] += value * len(rows)
-            seen += len(rows)
-            self.pace.advance()
-            report(self.pace.done)
-            if self.pace.done >= 1:
+    def __init__(
+        self,
+        name: str,
+        number: int,
+        scorer: NetworkScorer,
+        stage: Stage,
+        job: Job,
+        plan: Plan,
+        history: History,
+        stopping: Callable[[], bool],
+    ) -> None:
+        self.name, self.number, self.scorer, self.stage = name, number, scorer, stage
+        self.plan, self.history, self.stopping = plan, history, stopping
+        cached = cached_vectors(name, stage, job.deadline, plan, stopping)
+        self.stepper = Stepper(scorer, stage, plan.team, None if cached is None else scorer.tensor(cached))
+        self.lengths = stage.lengths if cached is None else stage.lengths[: len(cached)]
+        self.per_epoch = math.ceil(len(self.lengths) / stage.batch_size)
+        seconds = job.deadline.seconds_left() * (_TIME_FOR_FINAL_STAGE if stage.final else _TIME_FOR_EARLY_STAGE)
+        self.pace = Pace(stage.epochs * self.per_epoch, plan.team.shared(seconds))
+        self.sums: dict[str, float] = {}  # of this epoch so far: rows, seconds, and each loss term
+        self.best: dict[str, np.ndarray] = {}
+        self._clock = time.monotonic()
+
+    def begin(self, saved: Snapshot | None) -> None:
+        if saved:
+            self.pace, self.sums = Pace(**saved.record["pace"]), saved.record["sums"]
+            self.best = {key.removeprefix(_BEST): one for key, one in saved.arrays.items() if key.startswith(_BEST)}
+            self.stepper.restore(saved.arrays)
+        elif self.plan.team.size > 1:
+            self.stepper.restore(self.plan.team.shared(self.stepper.arrays()))
+
+    def finish(self, watched: Rows) -> None:
+        history, settings = self.history, self.scorer.settings
+        with progress(self.stage.title) as report:
+            while self.pace.done < 1 and len(history.epochs) - history.best_epoch < settings.patience:
+                stop = self._epoch(report)
+                if self.pace.done >= 1 or not self.pace.step % self.per_epoch:
+                    self._end_epoch(watched)
+                self.plan.saved.keep_snapshot(self.name, self._snapshot)
+                if stop:
+                    raise KeyboardInterrupt
+        history.cut_by_time_limit |= self.pace.hurried
+        if self.best:
+            log.info("Keeping the weights of epoch %d, the best on held-out rows.", history.best_epoch)
+            self.stepper.restore(self.best)
+        if self.stage.final and self.scorer.keeps_optimizer:
+            self.scorer.moments = self.stepper.moments()
+        self.stage.module.zero_grad()
+
+    def _epoch(self, report: Callable[[float], None]) -> bool:
+        """Steps until the epoch ends, a save is due, or a stop was asked for. Gives whether one was."""
+        pace, settings, seed = self.pace, self.scorer.settings, (self.plan.seed, self.number)
+        epoch, done = divmod(pace.step, self.per_epoch)
+        order = np.random.default_rng([*seed, epoch])
+        for rows in shuffled_batches(self.lengths, self.stage.batch_size, settings.sort_by_length, order)[done:]:
+            started = time.monotonic()
+            own = self.stepper.step(rows, (*seed, epoch, pace.step + 1), pace.rate(settings.schedule))
+            before, self._clock = self._clock, time.monotonic()
+            mine = own, self._clock - before, self.plan.saved.due, self.stopping()
+            shares, seconds, due, stops = zip(*self.plan.team.gathered(mine), strict=True)
+            terms = {name: sum(share.get(name, 0) for share in shares) for name in shares[0]}
+            self.stepper.require_finite(sum(terms.values()), pace.step + 1)
+            added = {name: term * len(rows) for name, term in terms.items()}
+            added |= {"rows": len(rows), "seconds": time.monotonic() - started}
+            self.sums = {name: self.sums.get(name, 0) + value for name, value in added.items()}
+            pace.advance(seconds[0])
+            report(pace.done)
+            if pace.done >= 1 or any(due) or any(stops):
                 break
-        means = {name: total / seen for name, total in sums.items()}
-        return {**means, "rows_per_second": seen / max(time.monotonic() - started, 1e-9)}
+        return any(stops)
 
-    def _step(self, rows: np.ndarray) -> dict[str, float]:
-        for group in self.optimizer.param_groups:
-            group["lr"] = group["peak_lr"] * self.pace.rate(self.settings.schedule)
-        with training_precision(self.scorer.device, self.settings.precision):
-            terms = self.stage.losses(self.module, rows)
-        values = {name: term.item() for name, term in terms.items()}
-        self.require_finite(sum(values.values()))
-        self.optimizer.zero_grad()
-        self.accelerator.backward(sum(terms.values()))
-        if self.settings.max_grad_norm:
-            self.accelerator.clip_grad_norm_(trained_parameters(self.module), self.settings.max_grad_norm)
-        self.optimizer.step()
-        return values
-
-    def require_finite(self, loss: float) -> None:
-        if not math.isfinite(loss):
-            lower = " ".join(f"--set {name}={rate / 10:g}" for name, (rate, _) in self.stage.rates.items())
-            raise InputError(
-                f"The loss is not finite at step {self.pace.step + 1:,}, so training stopped. "
-                f"Try lower learning rates ({lower}) or --set precision=fp32."
-            )
-
-
-def _train_keeping_best(run: StageRun, watched: Rows, history: History, report: Callable[[float], None]) -> None:
-    parameters = trained_parameters(run.stage.module)
-    lowest, best = math.inf, None
-    while run.pace.done < 1 and len(history.epochs) - history.best_epoch < run.settings.patience:
-        figures = run.epoch(report)
+    def _end_epoch(self, watched: Rows) -> None:
+        history, sums, self.sums = self.history, self.sums, {}
+        if not self.stage.final:
+            return
+        rows, seconds = sums.pop("rows"), sums.pop("seconds")
+        figures = {name: total / rows for name, total in sums.items()} | {"rows_per_second": rows / max(seconds, 1e-9)}
         history.epochs.append(figures)
+        ended, lowest = self.pace.done >= 1, history.epochs[history.best_epoch - 1].get("choose_loss", math.inf)
         if len(watched):
-            scores = [run.scorer.scores(watched.texts)]
-            run.require_finite(float(scores[0].sum()))
-            # Calibrated first: raw log-loss rises from overconfidence long before the answers stop improving.
-            figures["choose_loss"] = fit_decider(scores, watched.targets).log_loss(scores, watched.targets)
-        if not len(watched) or figures["choose_loss"] < lowest:
-            lowest, history.best_epoch = figures.get("choose_loss", math.inf), len(history.epochs)
-            best = [p.detach().to("cpu", copy=True) for p in parameters] if len(watched) and run.pace.done < 1 else None
+            alone = ended and len(history.epochs) == 1  # there is no other epoch to compare it with
+            scores = [self._scores(watched.texts[: self.stage.batch_size if alone else None])]
+            if not alone:
+                # Calibrated first: raw log-loss rises from overconfidence long before the answers stop improving.
+                loss = fit_decider(scores, watched.targets).log_loss(scores, watched.targets)
+                figures["choose_loss"] = self.plan.team.shared(loss)
+        if "choose_loss" not in figures or figures["choose_loss"] < lowest:
+            history.best_epoch, self.best = len(history.epochs), {}
+            if "choose_loss" in figures and not ended:
+                now = self.stepper.arrays(frozen=False, moments=self.scorer.keeps_optimizer)
+                self.best = {key: array.copy() for key, array in now.items()}
         shown = ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in figures.items())
-        log.info("Epoch %d of %d: %s", len(history.epochs), run.stage.epochs, shown)
-    if best is not None:
-        log.info("Keeping the weights of epoch %d, the best on held-out rows.", history.best_epoch)
-        for parameter, kept in zip(parameters, best, strict=True):
-            parameter.data.copy_(kept)
+        log.info("Epoch %d of %d: %s", len(history.epochs), self.stage.epochs, shown)
+        if self.plan.after_epoch and "choose_loss" in figures and not ended:
+            self.plan.after_epoch(len(history.epochs), figures["choose_loss"])
+
+    def _scores(self, texts: list[str]) -> np.ndarray:
+        """Each row is scored by one process."""
+        team = self.plan.team
+        own = self.scorer.scores([texts[row] for row in team.own_part(np.arange(len(texts)))])
+        scores = np.concatenate(team.gathered(own))
+        self.stepper.require_finite(float(scores.sum()), self.pace.step)
+        return scores
+
+    def _snapshot(self) -> Snapshot:
+        record = {"stage": self.number, "pace": asdict(self.pace), "sums": self.sums, "history": asdict(self.history)}
+        return Snapshot(record, self.stepper.arrays() | {_BEST + key: array for key, array in self.best.items()})

@@ -9,11 +9,14 @@ import numpy as np
 
 from branchwise.data.dataset import Dataset
 from branchwise.data.entries import joined
+from branchwise.decisions.decider import Decider, fit_decider
 from branchwise.errors import quoted
 from branchwise.models import scorer_class
 from branchwise.models.scorer import Job, Scorer
-from branchwise.models.settings import ModelSettings
+from branchwise.models.settings import ModelSettings, NetworkSettings
 from branchwise.progress import Deadline, log
+from branchwise.training.plan import Plan
+from branchwise.training.team import Team
 
 if TYPE_CHECKING:
     from branchwise.models.network import NetworkScorer
@@ -24,38 +27,71 @@ _TIMED_ROWS = 128
 
 @dataclass(frozen=True)
 class Member:
-    """Shape of scores: (choose rows, tree nodes)."""
+    """Shape of scores: (choose rows, tree nodes). `alone` is its decider without the other members."""
 
     name: str
     scorer: Scorer
     scores: np.ndarray
+    alone: Decider
     history: dict[str, Any]
     training_seconds: float
     seconds_per_row: float
+    seconds_to_calibrate: float
 
 
 def untrained_network(name: str, settings: ModelSettings, job: Job, dataset: Dataset) -> "NetworkScorer":
     """Whatever keeps a network from being built is raised here, before any training."""
-    scorer = cast("NetworkScorer", scorer_class(name).create(settings, job))
+    scorer = cast("NetworkScorer", _created(name, settings, job))
     _warn_of_cut_columns(name, scorer, dataset)
     return scorer
 
 
-def trained_member(name: str, settings: ModelSettings, network: "NetworkScorer | None", job: Job, later: int) -> Member:
+def trained_member(name: str, network: "NetworkScorer | None", job: Job, plan: Plan, later: int) -> Member:
     """A network leaves time to score the choose rows, and `later` rows more."""
-    started, history = time.monotonic(), {}
-    if network is not None:
-        from branchwise.training.loop import train_network  # imports torch
-
-        if job.deadline.seconds_left() < math.inf:
-            # The choose rows are scored after the last epoch, and once more below.
-            reserved = _timed_scores(network, job.choose.texts[:_TIMED_ROWS])[1] * (2 * len(job.choose) + later)
-            job = replace(job, deadline=Deadline(job.deadline.seconds_left() - reserved))
-        history = asdict(train_network(network, job))
-    scorer = network or scorer_class(name).create(settings, job)
-    seconds = time.monotonic() - started
+    started, settings = time.monotonic(), plan.settings[name]
+    if finished := plan.saved.member(name):
+        folder, record = finished
+        space, settings = job.fit.targets.space, type(settings)(**record["settings"])
+        scorer = scorer_class(name).load(folder, settings, space, job.device)
+    else:
+        history = {} if network is None else _history_of_training(name, network, job, plan, later)
+        scorer = network or _created(name, settings, job)
+        record = {"settings": scorer.settings.model_dump(), "history": history, "seconds": time.monotonic() - started}
+        plan.saved.keep_member(name, scorer, record)
     scores, seconds_per_row = _timed_scores(scorer, job.choose.texts)
-    return Member(name, scorer, scores, history, seconds, seconds_per_row)
+    scored, alone = time.monotonic(), fit_decider([scores], job.choose.targets)
+    times = record["seconds"], seconds_per_row, time.monotonic() - scored
+    return Member(name, scorer, scores, alone, record["history"], *times)
+
+
+def follow_leader(job: Job, plan: Plan) -> None:
+    """Take part in training each network that the leader announces, until it announces none."""
+    from branchwise.training.loop import train_network  # imports torch
+
+    while announced := plan.team.shared(cast(tuple[str, ModelSettings] | None, None)):
+        name, settings = announced
+        train_network(name, cast("NetworkScorer", _created(name, settings, job)), job, plan)
+
+
+def seconds_to_score_a_row(scorer: Scorer, job: Job) -> float:
+    return _timed_scores(scorer, job.choose.texts[:_TIMED_ROWS])[1]
+
+
+def _created(name: str, settings: ModelSettings, job: Job) -> Scorer:
+    return job.start.members[name].carried(settings, job) if job.start else scorer_class(name).create(settings, job)
+
+
+def _history_of_training(name: str, network: "NetworkScorer", job: Job, plan: Plan, later: int) -> dict[str, Any]:
+    from branchwise.training.loop import train_network  # imports torch
+
+    if job.deadline.seconds_left() < math.inf:
+        # The choose rows are scored after the last epoch, and once more by the finished member.
+        reserved = seconds_to_score_a_row(network, job) * (2 * len(job.choose) + later)
+        job = replace(job, deadline=Deadline(job.deadline.seconds_left() - reserved))
+    if isinstance(network.settings, NetworkSettings):
+        plan.team.shared((name, network.settings))
+        return asdict(train_network(name, network, job, plan))
+    return asdict(train_network(name, network, job, replace(plan, team=Team())))
 
 
 def _timed_scores(scorer: Scorer, texts: list[str]) -> tuple[np.ndarray, float]:

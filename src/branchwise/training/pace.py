@@ -1,22 +1,26 @@
 """How far a stage has come, by its steps or by the clock, and the learning rate there."""
 
-import time
+from dataclasses import dataclass
 
 _WARM_UP = 0.06
 _EVIDENCE = 0.1  # the share of the time to watch before concluding that the steps will not fit
 
 
+@dataclass
 class Pace:
     """The clock has no say while the steps are on course to fit, so such a run is the same without a limit."""
 
-    def __init__(self, steps: int, seconds: float) -> None:
-        self.steps, self.seconds = steps, max(seconds, 1e-9)
-        self.step, self.done, self.hurried = 0, 0.0, False
-        self._started = time.monotonic()
+    steps: int
+    seconds: float
+    step: int = 0
+    elapsed: float = 0.0
+    done: float = 0.0
+    hurried: bool = False
 
-    def advance(self) -> None:
+    def advance(self, seconds: float) -> None:
         self.step += 1
-        by_steps, by_clock = self.step / self.steps, (time.monotonic() - self._started) / self.seconds
+        self.elapsed += seconds
+        by_steps, by_clock = self.step / self.steps, self.elapsed / max(self.seconds, 1e-9)
         self.hurried |= by_clock > max(by_steps, _EVIDENCE)
         self.done = min(1.0, max(by_steps, by_clock) if self.hurried else by_steps)
 

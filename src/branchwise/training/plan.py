@@ -1,8 +1,8 @@
 """The options of a training run, checked before any data is read."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,26 +11,43 @@ from branchwise.errors import InputError, nearest, quoted
 from branchwise.models import AUTO, SCORERS, settings_class
 from branchwise.models.settings import ModelSettings
 from branchwise.progress import Deadline
+from branchwise.storage import ModelParts
+from branchwise.training.saved_run import SavedRun
+from branchwise.training.team import Team
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
-_AUTO_SECONDS = 15 * 60
+_AUTO_SECONDS, _AUTO_SECONDS_TO_GO_ON = 15 * 60, 4 * 60
 _DURATION = re.compile(r"(\d+\.?\d*) ?(s|sec|m|min|h|)")
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`settings` has an entry for each model that may be trained. The clock starts when the plan is made."""
+    """`settings` has an entry for each model that may be trained. The clock starts when the plan is made.
+
+    `after_epoch` is given the epoch's number and its loss on the choose rows, and may raise to end the run.
+    """
 
     model: str
     settings: dict[str, ModelSettings]
     seed: int
     device: str
+    seconds: float | None
     deadline: Deadline
+    start: ModelParts | None = None
+    team: Team = field(default_factory=Team)
+    saved: SavedRun = field(default_factory=SavedRun)
+    after_epoch: Callable[[int, float], None] | None = None
 
     @classmethod
     def checked(
-        cls, model: str, settings: Mapping[str, Any], seed: int, device: str, time_limit: str | float | None
+        cls,
+        model: str,
+        settings: Mapping[str, Any],
+        seed: int,
+        device: str,
+        time_limit: str | float | None,
+        start: ModelParts | None = None,
     ) -> "Plan":
         if device not in DEVICES:
             raise InputError(f"There is no device {quoted(device)}. Choose one of: {', '.join(DEVICES)}.")
@@ -41,9 +58,22 @@ class Plan:
             members = _by_member(values)
         else:
             members = {model: {key.removeprefix(f"{model}."): value for key, value in values.items()}}
-        seconds = _seconds(time_limit) if time_limit is not None else _AUTO_SECONDS if model == AUTO else None
         parsed = {name: settings_class(name).parsed(own) for name, own in members.items()}
-        return cls(model, parsed, int(seed), device, Deadline(seconds))
+        if start:
+            parsed = _continued(start, members)
+        default = None if model != AUTO else _AUTO_SECONDS_TO_GO_ON if start else _AUTO_SECONDS
+        seconds = default if time_limit is None else _seconds(time_limit)
+        return cls(model, parsed, int(seed), device, seconds, Deadline(seconds), start)
+
+
+def _continued(start: ModelParts, members: Mapping[str, Mapping[str, Any]]) -> dict[str, ModelSettings]:
+    found = {name: one.settings.continued(members[name]) for name, one in start.members.items() if name in members}
+    if not found:
+        raise InputError(
+            f"The --start-from model has no member {', '.join(members)}. "
+            f"Leave --model out, or choose one of: {', '.join(start.members)}."
+        )
+    return found
 
 
 def _by_member(values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
@@ -55,7 +85,7 @@ def _by_member(values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
             name for name in SCORERS if (name == member if member else bare in settings_class(name).model_fields)
         ]
         if not reached:
-            known = sorted({field for name in SCORERS for field in settings_class(name).model_fields})
+            known = sorted({setting for name in SCORERS for setting in settings_class(name).model_fields})
             guess = nearest(bare, known)
             raise InputError(
                 f"No model has the setting {quoted(key)}. Write KEY, or MODEL.KEY with one of: {', '.join(SCORERS)}. "

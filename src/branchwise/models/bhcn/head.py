@@ -12,7 +12,7 @@ from branchwise.limits import refuse_large_layer
 class BranchingHead(nn.Module):
     """One linear layer per level. Each reads the text's vector, followed by the level above's activated logits."""
 
-    def __init__(self, width: int, level_sizes: Sequence[int], dropout: float, nonlinear: str) -> None:
+    def __init__(self, width: int, level_sizes: Sequence[int], dropout: float = 0.1, nonlinear: str = "relu") -> None:
         super().__init__()
         shapes = [(width + above, size) for above, size in zip([0, *level_sizes], level_sizes, strict=False)]
         refuse_large_layer(

@@ -1,58 +1,87 @@
 """DB-BHCN as a scorer: building it, its two training stages, and its files."""
 
+import json
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import torch
-from safetensors.torch import load_model, save_model
-from torch import Tensor, nn
+import torch.nn.functional as F
+from safetensors.torch import load_file, load_model, save_file, save_model
+from torch import Tensor
 
 from branchwise.features.tokens import TokenReader
 from branchwise.label_space import LabelSpace, Targets
+from branchwise.models.bhcn.carrying import carry_head
 from branchwise.models.bhcn.hierarchy import PerLevelHierarchy
 from branchwise.models.bhcn.losses import hierarchical_loss, local_loss
 from branchwise.models.bhcn.network import Bhcn, encoder_layers
 from branchwise.models.bhcn.settings import Settings
-from branchwise.models.devices import chosen_device, training_precision
-from branchwise.models.encoder import load_encoder, new_encoder, save_encoder
+from branchwise.models.devices import chosen_device, explained_memory, training_precision
+from branchwise.models.encoder import carried_encoder, load_encoder, new_encoder, save_encoder
 from branchwise.models.focal import focal_balanced_loss
-from branchwise.models.network import NetworkScorer, Stage, prior_logits, trained_parameters
-from branchwise.models.scorer import Job, Rows
-from branchwise.progress import Deadline, progress
+from branchwise.models.network import Batch, NetworkScorer, Stage, later_epochs, prior_logits, trained_parameters
+from branchwise.models.scorer import Job
 
-_HEAD_FILE = "head.safetensors"
+_HEAD_FILE, _OPTIMIZER_FILE, _HIERARCHY_FILE = "head.safetensors", "optimizer.safetensors", "hierarchy.json"
 _HEAD_ROWS = 100_000  # bounds the memory of the cached vectors
 _HEAD_BATCH = 256
-_VECTOR_CHUNK = 1024
 
 
 class BhcnScorer(NetworkScorer):
+    """The head's classes follow from the tree, unless a checkpoint brought its own `hierarchy`."""
+
     network: Bhcn
 
     def __init__(
-        self, settings: Settings, space: LabelSpace, reader: TokenReader, encoder: Any, device: torch.device
+        self,
+        settings: Settings,
+        space: LabelSpace,
+        reader: TokenReader,
+        encoder: Any,
+        device: torch.device,
+        hierarchy: PerLevelHierarchy | None = None,
     ) -> None:
-        self.hierarchy = PerLevelHierarchy(space.tree)
-        level_sizes = space.tree.level_sizes if space.multi_path else self.hierarchy.level_sizes
-        super().__init__(settings, space, reader, Bhcn(encoder, level_sizes, settings), device)
-        self._node_of = self.tensor(np.concatenate(self.hierarchy.node_of))
-        self._parent_of = [self.tensor(parents) for parents in self.hierarchy.parent_of]
+        tree, self._imported = space.tree, hierarchy is not None
+        self.hierarchy = hierarchy or PerLevelHierarchy.of_tree(tree)
+        self.node_of = self.hierarchy.nodes_in(tree)  # per level, the node of each of the head's outputs
+        if space.multi_path:
+            self.node_of = [np.arange(level.start, level.stop) for level in tree.levels]
+        super().__init__(settings, space, reader, Bhcn(encoder, list(map(len, self.node_of)), settings), device)
+        self._parent_of = [parents.to(device) for parents in self.hierarchy.parent_of]
+        self._classes_in = self.tensor(_classes_in(self.node_of, tree.is_leaf))
 
     @classmethod
     def create(cls, settings: Settings, job: Job) -> Self:
-        fit, space, device = job.fit, job.fit.targets.space, chosen_device(job.device)
         torch.manual_seed(job.seed)
-        settings, reader, encoder = new_encoder(settings, fit.texts)
+        return cls._untrained(*new_encoder(settings, job.fit.texts), job)
+
+    def carried(self, settings: Settings, job: Job) -> Self:
+        assert job.start
+        torch.manual_seed(job.seed)
+        settings = settings.with_defaults(train_minibatch_size=_batch_size(job))
+        steps = math.ceil(len(job.fit) / (settings.train_minibatch_size or 1))
+        settings = settings.with_defaults(
+            epochs=later_epochs(steps), head_epochs=_head_epochs(job, 3) * bool((job.start.source < 0).any())
+        )
+        scorer = self._untrained(settings, *carried_encoder(settings, self.reader, self.network.encoder), job)
+        sources = [job.start.source[nodes] for nodes in scorer.node_of]
+        carry_head(self.network.head, self.node_of, scorer.network.head, sources)
+        return scorer
+
+    @classmethod
+    def _untrained(cls, settings: Settings, reader: TokenReader, encoder: Any, job: Job) -> Self:
+        fit, space = job.fit, job.fit.targets.space
         settings = settings.with_defaults(
             epochs=5 if len(fit) < 50_000 else 3,
-            train_minibatch_size=64 if len(fit) >= 2000 else 16,
-            head_epochs=max(10, math.ceil(200 / math.ceil(len(fit) / _HEAD_BATCH))),
+            train_minibatch_size=_batch_size(job),
+            head_epochs=_head_epochs(job, 10),
             frozen_layers=len(encoder_layers(encoder)) // 3,
         )
-        scorer = cls(settings, space, reader, encoder, device)
+        scorer = cls(settings, space, reader, encoder, chosen_device(job.device))
         if space.multi_path:
             priors = prior_logits(fit).split(space.tree.level_sizes)
             for layer, prior in zip(scorer.network.head.fc_layers, priors, strict=True):
@@ -61,30 +90,41 @@ class BhcnScorer(NetworkScorer):
 
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace, device: str) -> Self:
-        scorer = cls(settings, space, *load_encoder(folder, settings), chosen_device(device))
+        own = folder / _HIERARCHY_FILE
+        hierarchy = PerLevelHierarchy.from_dict(json.loads(own.read_bytes())) if own.exists() else None
+        scorer = cls(settings, space, *load_encoder(folder, settings), chosen_device(device), hierarchy)
         load_model(scorer.network.head, folder / _HEAD_FILE)
+        if (folder / _OPTIMIZER_FILE).exists():
+            scorer.moments = load_file(folder / _OPTIMIZER_FILE)
         return scorer
 
     def save(self, folder: Path) -> None:
         save_encoder(folder, self.reader, self.network.encoder)
         save_model(self.network.head, str(folder / _HEAD_FILE))
+        if self.moments:
+            save_file({name: one.cpu().contiguous() for name, one in self.moments.items()}, folder / _OPTIMIZER_FILE)
+        if self._imported:
+            (folder / _HIERARCHY_FILE).write_text(json.dumps(self.hierarchy.to_dict(matrices=False)), encoding="utf-8")
+
+    @property
+    def keeps_optimizer(self) -> bool:
+        return self.settings.keep_optimizer
 
     def node_scores(self, output: list[Tensor]) -> Tensor:
         if self.space.multi_path:
             return torch.cat(output, dim=1)
-        by_class = torch.cat([level.log_softmax(dim=1) for level in output], dim=1)
-        return by_class.new_zeros(len(by_class), len(self.space.tree)).index_add_(1, self._node_of, by_class)
+        by_class = F.pad(torch.cat([level.log_softmax(dim=1) for level in output], dim=1), (0, 1))
+        return by_class.index_select(1, self._classes_in.flatten()).unflatten(1, self._classes_in.shape).sum(dim=1)
 
-    def stages(self, fit: Rows, rng: np.random.Generator, deadline: Deadline) -> Iterator[Stage]:
+    def stages(self, job: Job) -> Iterator[Stage]:
         settings, network = self.settings, self.network
-        fit = fit.with_node_names() if settings.node_names else fit
+        fit = job.fit.with_node_names() if settings.node_names else job.fit
         tokens = self.reader.ids(fit.texts)
         if settings.head_epochs:
-            yield self._head_stage(tokens, fit.targets, rng, deadline)
+            yield self._head_stage(tokens, fit.targets, job.seed)
 
-        def losses(module: nn.Module, rows: np.ndarray) -> dict[str, Tensor]:
-            batch = self.batch([self.reader.thinned(tokens[row], settings.token_dropout, rng) for row in rows])
-            return self._losses(module(*batch), fit.targets[rows])
+        def losses(batch: Batch) -> dict[str, Tensor]:
+            return self._losses(network(*self.thinned(tokens, batch)), fit.targets[batch.rows])
 
         rates = {
             "encoder_lr": (settings.encoder_lr, trained_parameters(network.encoder)),
@@ -93,37 +133,35 @@ class BhcnScorer(NetworkScorer):
         lengths = np.array([len(ids) for ids in tokens])
         yield Stage("Training", network, rates, losses, lengths, settings.epochs, settings.train_minibatch_size)
 
-    def _head_stage(
-        self, tokens: list[np.ndarray], targets: Targets, rng: np.random.Generator, deadline: Deadline
-    ) -> Stage:
+    def _head_stage(self, tokens: list[np.ndarray], targets: Targets, seed: int) -> Stage:
         """The head alone, on vectors computed once: an untrained head's gradients would damage the encoder."""
-        chosen = rng.permutation(len(tokens))[:_HEAD_ROWS]
-        vectors = self._vectors([tokens[row] for row in chosen], deadline)
+        chosen = np.random.default_rng(seed).permutation(len(tokens))[:_HEAD_ROWS]
         head, settings = self.network.head, self.settings
         return Stage(
             "Training the head",
             head,
             {"head_lr": (settings.head_lr, trained_parameters(head))},
-            lambda module, rows: self._losses(module(vectors[rows]), targets[chosen[rows]]),
-            np.ones(len(vectors)),
+            lambda batch: self._losses(head(batch.cached), targets[chosen[batch.rows]]),
+            np.ones(len(chosen)),
             settings.head_epochs,
             _HEAD_BATCH,
             final=False,
+            cached=lambda rows: self._vectors([tokens[row] for row in chosen[rows]]),
         )
 
     @torch.no_grad()
-    def _vectors(self, tokens: list[np.ndarray], deadline: Deadline) -> Tensor:
-        """Of the first rows only, when all would take over half of the time left."""
-        vectors = torch.empty(len(tokens), self.network.encoder.config.hidden_size, device=self.device)
-        kept_back = deadline.seconds_left() / 2
-        with progress("Reading the texts") as report, training_precision(self.device, self.settings.precision):
-            for start in range(0, len(tokens), _VECTOR_CHUNK):
-                if start and deadline.seconds_left() < kept_back:
-                    return vectors[:start]
-                for rows, ids, mask in self.batches_by_length(tokens[start : start + _VECTOR_CHUNK]):
-                    vectors[start + rows] = self.network.vectors(ids, mask)
-                report((start + _VECTOR_CHUNK) / len(tokens))
+    def _vectors(self, tokens: list[np.ndarray]) -> np.ndarray:
+        vectors = np.empty((len(tokens), self.network.encoder.config.hidden_size), dtype=np.float32)
+        memory = explained_memory("val_test_minibatch_size", self.settings.val_test_minibatch_size)
+        with memory, training_precision(self.device, self.settings.precision):
+            for rows, ids, mask in self.batches_by_length(tokens):
+                vectors[rows] = self.network.vectors(ids, mask).cpu().numpy()
         return vectors
+
+    @cached_property
+    def _classes_of(self) -> Tensor:
+        """Shape (tree nodes, levels). An inner node is a partial label, and has no stop leaf then."""
+        return self.hierarchy.encode(node.path for node in self.space.tree).to(self.device)
 
     def _losses(self, logits: list[Tensor], targets: Targets) -> dict[str, Tensor]:
         settings = self.settings
@@ -131,9 +169,31 @@ class BhcnScorer(NetworkScorer):
             positive, unknown = self.tensor(targets.positive), self.tensor(targets.unknown)
             focal = focal_balanced_loss(torch.cat(logits, dim=1), positive, settings.beta, unknown)
             return {"focal": focal * len(self.space.tree)}  # per row: a mean over many nodes sinks to Adam's epsilon
-        levels = [level.log_softmax(dim=1) for level in logits]
-        classes = self.tensor(self.hierarchy.classes_of[targets.end])
+        levels, classes = [level.log_softmax(dim=1) for level in logits], self._classes_of[self.tensor(targets.end)]
         return {
             "local": settings.lambda_l * local_loss(levels, classes, settings.gamma_l, settings.label_smoothing),
             "hierarchical": settings.lambda_h * hierarchical_loss(levels, classes, self._parent_of),
         }
+
+
+def _classes_in(node_of: list[np.ndarray], is_leaf: np.ndarray) -> np.ndarray:
+    """Shape (levels, tree nodes): the classes whose log-probabilities add up to a node's score.
+
+    They are numbered through all levels, and one past the last means none. A leaf without padding below it, which
+    only a checkpoint can have, repeats its own class, so that short and long paths compare.
+    """
+    none, first = sum(map(len, node_of)), 0
+    table = np.full((len(node_of), len(is_leaf)), none)
+    for depth, nodes in enumerate(node_of):
+        table[depth] = np.where(is_leaf, table[depth - 1], none)
+        table[depth, nodes[nodes >= 0]] = first + np.flatnonzero(nodes >= 0)
+        first += len(nodes)
+    return table
+
+
+def _batch_size(job: Job) -> int:
+    return 64 if len(job.fit) >= 2000 else 16
+
+
+def _head_epochs(job: Job, fewest: int) -> int:
+    return max(fewest, math.ceil(20 * fewest / math.ceil(len(job.fit) / _HEAD_BATCH)))

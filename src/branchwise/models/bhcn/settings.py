@@ -8,6 +8,8 @@ from branchwise.models.settings import EncoderSettings, NetworkSettings
 
 
 class Settings(EncoderSettings, NetworkSettings):
+    STRUCTURE = frozenset({"encoder", "pooling", "hidden_nonlinear"})
+
     encoder: str = Field("distilbert/distilbert-base-uncased", min_length=1)
     encoder_lr: float = Field(2e-4, gt=0)
     classifier_lr: float = Field(1e-3, gt=0)
@@ -21,6 +23,7 @@ class Settings(EncoderSettings, NetworkSettings):
     head_lr: float = Field(1e-2, gt=0)
     freeze_embeddings: bool = True
     frozen_layers: int | None = Field(None, ge=0)
+    keep_optimizer: bool = False
 
     @field_validator("hidden_nonlinear", mode="before")
     @classmethod

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 DILATIONS = (1, 2, 3)
 
 
-class Mgdc(nn.Module):
+class MGDC(nn.Module):
     """A * sigmoid(B), where A and B are stacks of three convolutions of kernel 2.
 
     Each output reads 7 tokens with no gaps: its own and three on each side.

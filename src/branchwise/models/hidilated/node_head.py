@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from branchwise.limits import refuse_large_layer
-from branchwise.models.hidilated.gcn import HierarchyGcn
+from branchwise.models.hidilated.gcn import HierarchyGCN
 from branchwise.models.hidilated.settings import Settings
 
 
@@ -29,7 +29,7 @@ class NodeHead(nn.Module):
         nodes, size, text = len(parent), settings.node_size, settings.text_size
         self.narrow = nn.Linear(text, settings.bottleneck) if settings.bottleneck else nn.Identity()
         self.to_nodes = nn.Linear(settings.bottleneck or text, nodes * size)
-        self.gcn = HierarchyGcn(parent, priors, size, size) if settings.gcn else nn.ReLU()
+        self.gcn = HierarchyGCN(parent, priors, size, size) if settings.gcn else nn.ReLU()
         self.dense = nn.Linear(nodes * size, nodes, bias=False) if settings.readout == "dense" else None
         self.per_node = nn.Parameter(torch.randn(nodes, 1, size) / size) if self.dense is None else None
         self.direct = nn.Linear(text, nodes, bias=False) if settings.direct_path else None

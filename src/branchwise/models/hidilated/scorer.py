@@ -15,6 +15,7 @@ from branchwise.label_space import LabelSpace, Targets
 from branchwise.models import MAX_LENS
 from branchwise.models.devices import chosen_device
 from branchwise.models.focal import focal_balanced_loss
+from branchwise.models.hidilated.carrying import carry_weights
 from branchwise.models.hidilated.gcn import top_down_priors
 from branchwise.models.hidilated.label_branch import (
     LabelBranch,
@@ -28,11 +29,11 @@ from branchwise.models.hidilated.node_head import refuse_large_head
 from branchwise.models.hidilated.path_loss import PathLoss
 from branchwise.models.hidilated.settings import Settings
 from branchwise.models.hidilated.vocabulary import tokenizer_and_table
-from branchwise.models.network import NetworkScorer, Stage, prior_logits, trained_parameters
+from branchwise.models.network import Batch, NetworkScorer, Stage, later_epochs, prior_logits, trained_parameters
 from branchwise.models.scorer import Job, Rows
-from branchwise.progress import Deadline
 
 _FILE = "weights.safetensors"
+_BATCH = 32
 _STEPS = 300  # the fewest that small data sets get
 _TOKENS = 10_000_000  # read in all epochs together: much text needs fewer passes
 _MULTI_PATH = {"lr": 1e-3, "embedding_lr": 5e-3, "text_size": 512, "token_dropout": 0.25}
@@ -44,20 +45,35 @@ class HiDilatedScorer(NetworkScorer):
 
     @classmethod
     def create(cls, settings: Settings, job: Job) -> Self:
-        fit, space, device = job.fit, job.fit.targets.space, chosen_device(job.device)
-        nodes, names = len(space.tree), [name.replace("_", " ") for name in space.names()]
+        space = job.fit.targets.space
         settings = settings.with_defaults(**_MULTI_PATH) if space.multi_path else settings
-        refuse_large_head(nodes, settings)
-        torch.manual_seed(job.seed)
-        settings = settings.with_defaults(
-            max_len=MAX_LENS["hidilated"], train_minibatch_size=32, lambda_1=1 / nodes, lambda_2=1 / nodes
-        )
+        settings = settings.with_defaults(max_len=MAX_LENS["hidilated"], train_minibatch_size=_BATCH)
         assert settings.max_len and settings.train_minibatch_size
-        tokenizer, table, unknown_id = tokenizer_and_table(settings.embeddings, [*fit.texts, *names])
+        refuse_large_head(len(space.tree), settings)
+        torch.manual_seed(job.seed)
+        tokenizer, table, unknown_id = tokenizer_and_table(settings.embeddings, [*job.fit.texts, *_names(space)])
         reader = TokenReader(tokenizer, settings.max_len, framed=False)
-        reader.warn_of_unknown_tokens(fit.texts, unknown_id, "embeddings")
-        settings = settings.with_defaults(epochs=_epochs(reader.ids(fit.texts), settings.train_minibatch_size))
-        named = torch.stack([table[torch.from_numpy(ids)].sum(dim=0) for ids in reader.ids(names)])
+        reader.warn_of_unknown_tokens(job.fit.texts, unknown_id, "embeddings")
+        settings = settings.with_defaults(epochs=_epochs(reader.ids(job.fit.texts), settings.train_minibatch_size))
+        return cls._untrained(settings, reader, table, job)
+
+    def carried(self, settings: Settings, job: Job) -> Self:
+        assert job.start
+        settings = settings.with_defaults(max_len=self.reader.max_len, train_minibatch_size=_BATCH)
+        assert settings.max_len and settings.train_minibatch_size
+        settings = settings.with_defaults(epochs=later_epochs(math.ceil(len(job.fit) / settings.train_minibatch_size)))
+        refuse_large_head(len(job.start.source), settings)
+        torch.manual_seed(job.seed)
+        table = self.network.embedding.weight.detach().to("cpu", copy=True)
+        scorer = self._untrained(settings, self.reader.with_max_len(settings.max_len), table, job)
+        carry_weights(self.network, scorer.network, job.start.source)
+        return scorer
+
+    @classmethod
+    def _untrained(cls, settings: Settings, reader: TokenReader, table: Tensor, job: Job) -> Self:
+        fit, space, device = job.fit, job.fit.targets.space, chosen_device(job.device)
+        settings = settings.with_defaults(lambda_1=1 / len(space.tree), lambda_2=1 / len(space.tree))
+        named = torch.stack([table[torch.from_numpy(ids)].sum(dim=0) for ids in reader.ids(_names(space))])
         priors = top_down_priors(space.tree.parent, fit.targets.counts())
         network = HiDilated(table, named, space.tree.parent, priors, settings)
         network.head.bias.data.copy_(prior_logits(fit))
@@ -85,17 +101,16 @@ class HiDilatedScorer(NetworkScorer):
     def node_scores(self, output: tuple[Tensor, Tensor]) -> Tensor:
         return output[0]
 
-    def stages(self, fit: Rows, rng: np.random.Generator, deadline: Deadline) -> Iterator[Stage]:
+    def stages(self, job: Job) -> Iterator[Stage]:
         settings, network = self.settings, self.network
-        fit = fit.with_node_names() if settings.node_names else fit
+        fit = job.fit.with_node_names() if settings.node_names else job.fit
         tokens = self.reader.ids(fit.texts)
-        objective = _Objective(self, rng)
+        objective = _Objective(self)
         tables = [network.embedding.weight, *([network.token_scores.queries] if network.token_scores else [])]
         others = [one for one in trained_parameters(objective) if not any(one is table for table in tables)]
 
-        def losses(module: nn.Module, rows: np.ndarray) -> dict[str, Tensor]:
-            batch = self.batch([self.reader.thinned(tokens[row], settings.token_dropout, rng) for row in rows])
-            return module(*batch, fit.targets[rows])
+        def losses(batch: Batch) -> dict[str, Tensor]:
+            return objective(*self.thinned(tokens, batch), fit.targets[batch.rows], batch.rngs)
 
         rates = {"lr": (settings.lr, others), "embedding_lr": (settings.embedding_lr, tables)}
         lengths = np.array([len(ids) for ids in tokens])
@@ -114,6 +129,10 @@ class HiDilatedScorer(NetworkScorer):
         return {"nearer_own_label": torch.cat(nearer).float().mean().item()}
 
 
+def _names(space: LabelSpace) -> list[str]:
+    return [name.replace("_", " ") for name in space.names()]
+
+
 def _epochs(tokens: Sequence[np.ndarray], batch_size: int) -> int:
     by_tokens = min(6, max(3, round(_TOKENS / sum(map(len, tokens)))))
     return min(40, max(by_tokens, math.ceil(_STEPS / math.ceil(len(tokens) / batch_size))))
@@ -122,19 +141,21 @@ def _epochs(tokens: Sequence[np.ndarray], batch_size: int) -> int:
 class _Objective(nn.Module):
     """The network with what only training needs. Gives the weighted loss terms, all multiplied by the node count."""
 
-    def __init__(self, scorer: HiDilatedScorer, rng: np.random.Generator) -> None:
+    def __init__(self, scorer: HiDilatedScorer) -> None:
         super().__init__()
         self.network, self.label_branch = scorer.network, scorer.label_branch
-        self.settings, self.tensor, self.rng = scorer.settings, scorer.tensor, rng
+        self.settings, self.tensor = scorer.settings, scorer.tensor
         wanted = self.settings.lambda_path and not scorer.space.multi_path
         self.path_loss = PathLoss(scorer.space, self.settings.label_smoothing).to(scorer.device) if wanted else None
 
-    def forward(self, ids: Tensor, mask: Tensor, targets: Targets) -> dict[str, Tensor]:
+    def forward(
+        self, ids: Tensor, mask: Tensor, targets: Targets, rngs: list[np.random.Generator]
+    ) -> dict[str, Tensor]:
         settings, (logits, text) = self.settings, self.network(ids, mask)
         positive, unknown, nodes = self.tensor(targets.positive), self.tensor(targets.unknown), logits.shape[1]
         terms = {"focal": nodes * focal_balanced_loss(logits, positive, settings.beta, unknown)}
         if self.label_branch is not None:
-            (texts, labels), pairs = self.label_branch(text), self.tensor(sampled_pairs(targets, self.rng))
+            (texts, labels), pairs = self.label_branch(text), self.tensor(sampled_pairs(targets, rngs))
             terms["joint"] = nodes * settings.lambda_1 * joint_loss(texts, labels, pairs)
             terms["match"] = nodes * settings.lambda_2 * matching_loss(texts, labels, pairs)
         if self.path_loss is not None:

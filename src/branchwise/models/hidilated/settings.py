@@ -10,6 +10,11 @@ HEAD_WIDTH = 32
 
 
 class Settings(NetworkSettings):
+    STRUCTURE = frozenset(
+        {"embeddings", "hidden_size", "text_size", "bottleneck", "node_size", "readout"}
+        | {"gru", "attention", "mgdc", "gcn", "direct_path", "token_scores"}
+    )
+
     embeddings: str = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
     hidden_size: int = Field(128, ge=HEAD_WIDTH, multiple_of=HEAD_WIDTH)
     text_size: int = Field(256, ge=1)

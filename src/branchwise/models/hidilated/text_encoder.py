@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from branchwise.models.attention import attended
 from branchwise.models.hidilated.gru import BidirectionalGru
-from branchwise.models.hidilated.mgdc import Mgdc
+from branchwise.models.hidilated.mgdc import MGDC
 from branchwise.models.hidilated.settings import HEAD_WIDTH, Settings
 
 
@@ -31,7 +31,7 @@ class TextEncoder(nn.Module):
         hidden, kinds = settings.hidden_size, {BidirectionalGru: settings.gru, SelfAttention: settings.attention}
         self.readers = nn.ModuleList(kind(width, hidden) for kind, wanted in kinds.items() if wanted)
         joined = hidden * len(self.readers) or width
-        self.mgdc = Mgdc(joined, hidden) if settings.mgdc else None
+        self.mgdc = MGDC(joined, hidden) if settings.mgdc else None
         self.token_width = joined + hidden * settings.mgdc
         self.fuse = nn.Linear(2 * self.token_width, settings.text_size)
         self.dropout = nn.Dropout(settings.dropout)

@@ -16,11 +16,13 @@ from branchwise.features.tfidf import Tfidf
 from branchwise.label_space import LabelSpace, Targets
 from branchwise.models.linear.margins import fit_slopes, mapped
 from branchwise.models.linear.settings import Settings
-from branchwise.models.linear.svm import fit_svms
-from branchwise.models.scorer import Job, Scorer
+from branchwise.models.linear.svm import BLANK_BIAS, Prior, fit_svms
+from branchwise.models.scorer import Job, Rows, Scorer
 
 _FILE = "weights.safetensors"
 _SHORT_TEXT = 300  # characters; in longer texts the words say enough
+_ROWS_PER_COST = 50_000  # many rows bear a closer fit
+_EPOCHS_TO_GO_ON = 1
 _DENSE_SHARE = 0.1  # of the SVMs; a feature that more of them use is multiplied faster as a dense row
 _DENSE_CELLS = 1 << 24
 _THREADS, _ROWS_FOR_A_THREAD = 2, 64
@@ -42,15 +44,43 @@ class LinearScorer(Scorer):
     def create(cls, settings: Settings, job: Job) -> Self:
         space = job.fit.targets.space
         short = bool(np.mean([len(text) for text in job.fit.texts]) < _SHORT_TEXT)
-        settings = settings.with_defaults(c=1.0 if space.multi_path else 0.5, char_ngrams=short)
-        assert settings.c
+        cost = 1.0 if space.multi_path else min(2.0, max(0.5, round(len(job.fit) / _ROWS_PER_COST, 1)))
+        settings = settings.with_defaults(c=cost, char_ngrams=short)
         fit = job.fit.with_node_names() if settings.node_names else job.fit
-        tfidf = Tfidf.fit(fit.texts, bool(settings.char_ngrams))
-        solved, svm_of = np.unique(_first_with_same_rows(fit.targets), return_inverse=True)
+        return cls._fitted(settings, job, fit, Tfidf.fit(fit.texts, bool(settings.char_ngrams)))
+
+    def carried(self, settings: Settings, job: Job) -> Self:
+        """The SVMs are drawn towards the earlier weights, in place of zero."""
+        assert job.start
+        fit = job.fit.with_node_names() if settings.node_names else job.fit
+        tfidf, columns = self.tfidf.extended(fit.texts)
+        known = self.weights.tocoo()
+        shape = tfidf.width, len(self.biases) + 1  # the last SVM is a blank one, for new nodes
+        weights = sparse.csc_array((known.data, (columns[known.row], known.col)), shape)
+        earlier = np.where(job.start.source >= 0, self.svm_of[job.start.source], len(self.biases))
+        prior = Prior(weights[:, earlier], np.append(self.biases, np.float32(BLANK_BIAS))[earlier])
+        return self._fitted(settings.with_defaults(epochs=_EPOCHS_TO_GO_ON), job, fit, tfidf, prior, earlier)
+
+    @classmethod
+    def _fitted(
+        cls,
+        settings: Settings,
+        job: Job,
+        fit: Rows,
+        tfidf: Tfidf,
+        prior: Prior | None = None,
+        earlier: np.ndarray | int = 0,
+    ) -> Self:
+        """`prior` has a column for each node, and `earlier` says which nodes share one."""
+        assert settings.c
+        space = fit.targets.space
+        kinds = _first_with_same_rows(fit.targets) + earlier * len(space.tree)
+        _, solved, svm_of = np.unique(kinds, return_index=True, return_inverse=True)
         weights, biases = fit_svms(
             tfidf.vectors(fit.texts),
             fit.targets.positive.tocsc()[:, solved],
             fit.targets.unknown.tocsc()[:, solved],
+            prior=prior and prior.columns(solved),
             c=settings.c,
             epochs=settings.epochs,
             prune=settings.prune,

@@ -6,6 +6,8 @@ from branchwise.models.settings import ModelSettings
 
 
 class Settings(ModelSettings):
+    STRUCTURE = frozenset({"char_ngrams"})
+
     c: float | None = Field(None, gt=0)
     char_ngrams: bool | None = None
     epochs: int = Field(5, ge=1)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +11,17 @@ from scipy import sparse
 from branchwise.progress import Deadline, progress
 
 _CELLS = 1 << 27  # dense numbers held at once, which decides how many nodes are solved together
-_PRIOR_BIAS = -1.0  # on the margin of "no", so that only rows near a node's border get a coefficient
+BLANK_BIAS = -1.0  # on the margin of "no", so that only rows near a node's border get a coefficient
+
+
+class Prior(NamedTuple):
+    """What the weights (features, nodes) and biases (nodes,) are without rows."""
+
+    weights: sparse.csc_array
+    biases: np.ndarray
+
+    def columns(self, nodes: np.ndarray) -> "Prior":
+        return Prior(self.weights[:, nodes], self.biases[nodes])
 
 
 def fit_svms(
@@ -18,6 +29,7 @@ def fit_svms(
     positive: sparse.csc_array,
     unknown: sparse.csc_array,
     *,
+    prior: Prior | None = None,
     c: float,
     epochs: int,
     prune: float,
@@ -41,12 +53,14 @@ def fit_svms(
             signs[unknown[:, block].nonzero()] = 0
             share = Deadline(deadline.seconds_left() / (len(blocks) - number))
             advance = lambda done, number=number: report((number + done) / len(blocks))  # noqa: E731
-            coefficients = sparse.csr_array(_coefficients(shared, diagonal, signs, epochs, seed, share, advance))
-            found = by_feature @ coefficients
+            start = prior and prior.columns(block)
+            goals = signs - (vectors @ start.weights).toarray("C") - (start.biases - BLANK_BIAS) if start else signs
+            coefficients = sparse.csr_array(_coefficients(shared, diagonal, signs, goals, epochs, seed, share, advance))
+            found = by_feature @ coefficients + start.weights if start else by_feature @ coefficients
             found.data[np.abs(found.data) < prune] = 0
             found.eliminate_zeros()
             weights.append(found.copy())  # a copy frees what was pruned
-            biases.append(_PRIOR_BIAS + coefficients.sum(axis=0))
+            biases.append((start.biases if start else BLANK_BIAS) + coefficients.sum(axis=0))
     return sparse.hstack(weights, format="csr"), np.concatenate(biases)
 
 
@@ -54,15 +68,19 @@ def _coefficients(
     vectors: sparse.csr_array,
     diagonal: np.ndarray,
     signs: np.ndarray,
+    goals: np.ndarray,
     epochs: int,
     seed: int,
     deadline: Deadline,
     report: Callable[[float], None],
 ) -> np.ndarray:
-    """The signed dual variables. Shapes: signs (1, -1, or 0 to ignore) and the result are (rows, nodes)."""
+    """The signed dual variables. `signs` are 1, -1, or 0 to ignore, and `goals` those less the prior's margins.
+
+    Shapes: both, and the result, are (rows, nodes).
+    """
     rng, nodes = np.random.default_rng(seed), signs.shape[1]
     weights = np.zeros((vectors.shape[1], nodes), dtype=np.float32)
-    weights[-1] = _PRIOR_BIAS
+    weights[-1] = BLANK_BIAS
     flat, coefficients = weights.reshape(-1), np.zeros_like(signs)
     step = 1 / (vectors.power(2).sum(axis=1) + diagonal)
     steps, kept = step.tolist(), (1 - diagonal * step).tolist()
@@ -71,7 +89,7 @@ def _coefficients(
     for epoch in range(epochs):
         for row in rng.permutation(len(signs)).tolist():
             (features, values), sign, old = entries[row], signs[row], coefficients[row]
-            new = (sign - values @ weights.take(features, axis=0)) * steps[row] + old * kept[row]
+            new = (goals[row] - values @ weights.take(features, axis=0)) * steps[row] + old * kept[row]
             new *= new * sign > 0
             moved = (new != old).nonzero()[0]
             if len(moved):

@@ -14,10 +14,10 @@ from torch import Tensor, nn
 from branchwise.features.tokens import TokenReader
 from branchwise.label_space import LabelSpace
 from branchwise.models.devices import chosen_device, training_precision
-from branchwise.models.encoder import load_encoder, new_encoder, save_encoder, text_vectors
+from branchwise.models.encoder import carried_encoder, load_encoder, new_encoder, save_encoder, text_vectors
 from branchwise.models.network import NetworkScorer, Stage
 from branchwise.models.prototypes.settings import Settings
-from branchwise.models.scorer import Job, Rows, telling_texts
+from branchwise.models.scorer import Job, telling_texts
 from branchwise.progress import Deadline, log, progress
 
 _FILE = "prototypes.safetensors"
@@ -51,6 +51,14 @@ class PrototypeScorer(NetworkScorer):
     def create(cls, settings: Settings, job: Job) -> Self:
         return cls(*new_encoder(settings, job.fit.texts), job.fit.targets.space, job.device)
 
+    def carried(self, settings: Settings, job: Job) -> Self:
+        assert job.start
+        encoder = carried_encoder(settings, self.reader, self.network.encoder)
+        scorer, source = type(self)(settings, *encoder, job.fit.targets.space, job.device), job.start.source
+        scorer.network.centre.copy_(self.network.centre)
+        scorer.network.directions.copy_(self.network.directions[source] * self.tensor(source >= 0)[:, None])
+        return scorer
+
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace, device: str) -> Self:
         scorer = cls(settings, *load_encoder(folder, settings), space, device)
@@ -70,23 +78,35 @@ class PrototypeScorer(NetworkScorer):
                 cosines = cosines.scatter_reduce(1, parents, cosines[:, level], "amax")
         return _SLOPE * (cosines - _EVEN_ODDS) * self.tensor(self.space.levels_covered)
 
-    def stages(self, fit: Rows, rng: np.random.Generator, deadline: Deadline) -> Iterator[Stage]:
-        """There are none: the directions are set here."""
-        for_names = Deadline(deadline.seconds_left() / 2)
+    def stages(self, job: Job) -> Iterator[Stage]:
+        """There are none: the directions are set here. An earlier one counts for as many rows as made it."""
+        rng, fit, network = np.random.default_rng(job.seed), job.fit, self.network
         names, marks = _node_texts(self.space)
         named = 0.0
         if self.settings.node_names and names:
+            for_names = Deadline(job.deadline.seconds_left() / 2)
             named = self.settings.name_weight * self._centred_sums("names", names, marks, rng, for_names)[0]
-        sums, centre = self._centred_sums("texts", fit.texts, fit.targets.positive, rng, deadline)
-        self.network.centre.copy_(self.tensor(centre))
-        self.network.directions.copy_(F.normalize(self.tensor(sums + named), eps=1e-3))  # rounding is no direction
+        centre = network.centre.cpu().numpy() if job.start else None
+        sums, centre = self._centred_sums("texts", fit.texts, fit.targets.positive, rng, job.deadline, centre)
+        directions = F.normalize(self.tensor(sums + named), eps=1e-3)  # rounding is no direction
+        if job.start:
+            now, before = (self.tensor(rows)[:, None] for rows in (fit.targets.counts(), job.start.rows))
+            directions = F.normalize((now + 1e-3) * directions + before * network.directions, eps=1e-6)
+        network.centre.copy_(self.tensor(centre))
+        network.directions.copy_(directions)
         return iter(())
 
     @torch.no_grad()
     def _centred_sums(
-        self, kind: str, texts: list[str], marks: sparse.csr_array, rng: np.random.Generator, deadline: Deadline
+        self,
+        kind: str,
+        texts: list[str],
+        marks: sparse.csr_array,
+        rng: np.random.Generator,
+        deadline: Deadline,
+        centre: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Per node, the sum of its texts' vectors less their common mean; and that mean. `marks` is (texts, nodes)."""
+        """Per node, the sum of its texts' vectors less `centre`, by default their mean; and that centre."""
         sums, total = np.zeros(self.network.directions.shape), np.zeros(self.network.centre.shape)
         order, read = rng.permutation(len(texts)), 0
         with progress(f"Reading the {kind}") as report, training_precision(self.device, self.settings.precision):
@@ -101,8 +121,9 @@ class PrototypeScorer(NetworkScorer):
                 report(read / len(texts))
         if read < len(texts):
             log.warning("The time limit let the prototypes read only %.0f%% of the %s.", 100 * read / len(texts), kind)
-        sums -= np.outer(marks[order[:read]].sum(axis=0), total / read)
-        return sums.astype(np.float32), (total / read).astype(np.float32)
+        centre = total / read if centre is None else centre
+        sums -= np.outer(marks[order[:read]].sum(axis=0), centre)
+        return sums.astype(np.float32), centre.astype(np.float32)
 
 
 def _node_texts(space: LabelSpace) -> tuple[list[str], sparse.csr_array]:

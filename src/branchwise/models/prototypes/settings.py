@@ -6,5 +6,7 @@ from branchwise.models.settings import EncoderSettings
 
 
 class Settings(EncoderSettings):
+    STRUCTURE = frozenset({"encoder", "pooling"})
+
     encoder: str = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
     name_weight: float = Field(1.5, ge=0)

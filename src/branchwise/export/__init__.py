@@ -1,0 +1,1 @@
+"""Models into other forms, and back."""
