@@ -84,7 +84,7 @@ class DataFlags:
         from branchwise.data.entries import read_entries
 
         options = self.options(start.options if start else DataOptions())
-        taxonomy, earlier = self.given_taxonomy(options), start and start.decider.space.taxonomy
+        taxonomy, earlier = self.given_taxonomy(options), start.decider.space.taxonomy if start else None
         held_out = read_entries(self.source(valid), options) if valid else None
         return build_dataset(read_entries(self.source(data), options), held_out, options, taxonomy, earlier)
 

@@ -1,6 +1,6 @@
 """How to read examples from a table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from branchwise.errors import InputError, quoted
@@ -30,7 +30,7 @@ class DataOptions:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "DataOptions":
-        return cls(**stored | {name: tuple(stored[name]) for name in ("text", "label")})
+        return replace(cls(**stored), text=tuple(stored["text"]), label=tuple(stored["label"]))
 
     @property
     def partial(self) -> bool:

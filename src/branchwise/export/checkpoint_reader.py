@@ -145,11 +145,11 @@ def _label_space(classes: PerLevelHierarchy, nodes: Any, partial: bool) -> Label
 
 def _moments(optimizer: Mapping[str, Any], network: nn.Module, width: int) -> dict[str, Tensor]:
     """Only a state that matches the network's parameters, in their order, is kept."""
-    parameters, moments = dict(enumerate(network.named_parameters())), {}
+    parameters, moments = dict(enumerate(network.named_parameters())), dict[str, Tensor]()
     for number, state in optimizer.get("state", {}).items():
-        name, parameter = parameters.get(number, (None, None))
+        name, parameter = parameters.get(number, ("", None))
         if parameter is None or getattr(state.get("exp_avg"), "shape", None) != parameter.shape:
             log.warning("The optimiser's state does not match the weights, so it is left out.")
             return {}
-        moments |= {f"{name}.{key}": with_vector_first(f"{name}", torch.as_tensor(state[key]), width) for key in state}
+        moments |= {f"{name}.{key}": with_vector_first(name, torch.as_tensor(state[key]), width) for key in state}
     return moments

@@ -73,8 +73,8 @@ def train(
     elif not isinstance(taxonomy, Taxonomy | None):
         raise InputError("taxonomy must be the path of a file, or a model's taxonomy.")
     held_out = None if valid is None else object_entries(*valid, None, options.text, "valid")
-    entries, earlier = object_entries(texts, labels, groups, options.text), start and start.decider.space.taxonomy
-    dataset = build_dataset(entries, held_out, options, taxonomy, earlier)
+    earlier = start.decider.space.taxonomy if start else None
+    dataset = build_dataset(object_entries(texts, labels, groups, options.text), held_out, options, taxonomy, earlier)
     require_trainable(dataset, skip_unknown)
     with launched_team(device) as team:
         plan = replace(plan, team=team)

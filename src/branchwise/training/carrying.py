@@ -24,7 +24,7 @@ def matched_nodes(old: Taxonomy, new: Taxonomy) -> np.ndarray:
     by_id.pop(None, None)
     source = np.array([by_id[node.id].pop(0) if by_id.get(node.id) else -1 for node in new])
     claimed = set(source.tolist())
-    for number in np.flatnonzero(source < 0):
+    for number in np.flatnonzero(source < 0).tolist():
         if (found := old.index.get(new[number].path, -1)) not in claimed:
             source[number] = found
     return source

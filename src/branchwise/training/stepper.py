@@ -40,7 +40,7 @@ class Stepper:
                 with training_precision(self.scorer.device, self.settings.precision):
                     terms = {name: term * len(part) / len(rows) for name, term in self.stage.losses(batch).items()}
                 torch.stack([term.float() for term in terms.values()]).sum().backward()
-                values.update({name: term.item() for name, term in terms.items()})  # type: ignore[misc]
+                values.update({name: term.item() for name, term in terms.items()})
             self.team.sum_gradients(list(self.trained.values()))
             if self.settings.max_grad_norm:
                 torch.nn.utils.clip_grad_norm_(self.trained.values(), self.settings.max_grad_norm)

@@ -23,7 +23,7 @@ def carry_head(
     places.pop(-1, None)
     for depth, (layer, nodes) in enumerate(zip(new.fc_layers, sources, strict=True)):
         weight, bias = layer.get_parameter("weight"), layer.get_parameter("bias")
-        weight *= _NEW_SCALE
+        weight.mul_(_NEW_SCALE)
         weight[:, width:] = 0
         homes = [places.get(node, {}) for node in nodes.tolist()]
         levels = np.array([min(home, key=lambda level: abs(level - depth), default=-1) for home in homes])

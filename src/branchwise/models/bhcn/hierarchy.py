@@ -44,7 +44,7 @@ class PerLevelHierarchy:
     @classmethod
     def of_tree(cls, tree: Taxonomy) -> "PerLevelHierarchy":
         """A level's classes are its nodes, then one padding class for each leaf of the levels above."""
-        names, parent_of, ended = [], [], []
+        names, parent_of, ended = [], [], list[NodePath]()
         numbers: dict[NodePath, int] = {}
         for depth, level in enumerate(tree.levels):
             paths = [node.path for node in tree.nodes[level]]

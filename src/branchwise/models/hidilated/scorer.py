@@ -61,11 +61,12 @@ class HiDilatedScorer(NetworkScorer):
         assert job.start
         settings = settings.with_defaults(max_len=self.reader.max_len, train_minibatch_size=_BATCH)
         assert settings.max_len and settings.train_minibatch_size
+        reader = self.reader.with_max_len(settings.max_len)
         settings = settings.with_defaults(epochs=later_epochs(math.ceil(len(job.fit) / settings.train_minibatch_size)))
         refuse_large_head(len(job.start.source), settings)
         torch.manual_seed(job.seed)
         table = self.network.embedding.weight.detach().to("cpu", copy=True)
-        scorer = self._untrained(settings, self.reader.with_max_len(settings.max_len), table, job)
+        scorer = self._untrained(settings, reader, table, job)
         carry_weights(self.network, scorer.network, job.start.source)
         return scorer
 
