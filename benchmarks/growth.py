@@ -1,4 +1,4 @@
-"""How `predict`'s memory and `check`'s time grow with ten times the rows."""
+"""How `predict`'s memory and `check`'s time grow with many times the rows."""
 
 import csv
 import os
@@ -36,10 +36,11 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("name", help="the data set")
     arguments.add_argument("--model", help="measure predict on test.csv with this model, and not check on train.csv")
+    arguments.add_argument("--copies", type=int, nargs="+", default=[1, 10], help="of the rows, for each run")
     given = arguments.parse_args()
     rows = read(given.data / given.name / ("test.csv" if given.model else "train.csv"))
     with tempfile.TemporaryDirectory() as scratch:
-        for copies in (1, 10):
+        for copies in given.copies:
             file = repeated(rows, copies, Path(scratch, "rows.csv"))
             command = ["predict", given.model, file] if given.model else ["check", file]
             report(command=command[0], rows=copies * len(rows.texts), **measured(*command))

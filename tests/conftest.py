@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import string
 import sys
@@ -103,3 +104,13 @@ def tiny(tiny_encoder, knowing_encoder):
         "bhcn": network | {"encoder": tiny_encoder, "pooling": "mean", "encoder_lr": 5e-3, "classifier_lr": 1e-2},
         "hidilated": network | {"embeddings": tiny_encoder, "hidden_size": 32, "text_size": 32, "bottleneck": 16},
     }
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium).new_page()

@@ -22,6 +22,7 @@ WORDS = {
     "Gift cards": ["voucher", "coupon", "token", "credit"],
 }
 FILLERS = ["new", "small", "large", "best", "cheap", "red", "blue", "old", "fine", "plain", "our", "the"]
+MARKUP = "<img src=x onerror=\"document.title='ran'\">"
 
 
 def shop(rows, *, multi_path=False, seed=0):

@@ -11,7 +11,8 @@ from branchwise.answering import Asking, answered, known_nodes, member_scores, w
 from branchwise.data.entries import joined
 from branchwise.data.objects import object_entries, text_rows
 from branchwise.decisions.answers import Answer
-from branchwise.evaluating import evaluated, labelled
+from branchwise.errors import InputError
+from branchwise.evaluating import Baseline, evaluated, labelled
 from branchwise.storage import ModelParts, load_model, save_model
 from branchwise.taxonomy import Taxonomy
 
@@ -69,11 +70,22 @@ class Classifier:
         return probabilities
 
     def evaluate(
-        self, texts: Any, labels: Any, *, max_error: float | None = None, threshold: float | None = None
+        self,
+        texts: Any,
+        labels: Any,
+        *,
+        max_error: float | None = None,
+        threshold: float | None = None,
+        baseline: "Classifier | None" = None,
     ) -> dict[str, Any]:
         """The figures of `branchwise evaluate --json`. With `threshold`, every node above it counts as predicted."""
-        examples = labelled(self._parts, object_entries(texts, labels, None, self._parts.options.text))
-        return evaluated(self._parts, examples, threshold, max_error)
+        if not isinstance(baseline, Classifier | None):
+            raise InputError("baseline must be a model. Open its folder with branchwise.load.")
+        columns, other = self._parts.options.text, Baseline(baseline._parts) if baseline else None
+        if other and other.parts.options.text != columns:
+            other = other._replace(entries=object_entries(texts, labels, None, other.parts.options.text))
+        examples = labelled(self._parts, object_entries(texts, labels, None, columns))
+        return evaluated(self._parts, examples, threshold, max_error, baseline=other)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Of several processes that trained the model together, only the first writes it."""

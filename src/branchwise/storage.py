@@ -51,7 +51,11 @@ class ModelParts:
         return {
             "format_version": FORMAT_VERSION,
             "branchwise_version": version("branchwise"),
-            "members": [{"model": name, "settings": one.settings.model_dump()} for name, one in self.members.items()],
+            "members": [
+                {"model": name, "settings": one.settings.model_dump()}
+                | ({"runtime": one.runtime} if one.runtime else {})
+                for name, one in self.members.items()
+            ],
             "data_options": asdict(self.options),
             "multi_path": space.multi_path,
             "inner_outcomes": [space.taxonomy.index[path] for path in space.stops],
@@ -116,6 +120,11 @@ def load_model(folder: Path, device: str) -> ModelParts:
         raise _damaged(folder, f"{_MANIFEST} cannot be used ({type(error).__name__}: {error})") from error
 
 
+def model_digest(folder: Path) -> str:
+    """The manifest holds the digests of the other files, so its own stands for them all."""
+    return _digest(folder / _MANIFEST)
+
+
 def _loaded(folder: Path, device: str) -> ModelParts:
     manifest = json.loads((folder / _MANIFEST).read_bytes())
     written_by, form = manifest.pop("branchwise_version"), manifest.pop("format_version")
@@ -136,7 +145,7 @@ def _loaded(folder: Path, device: str) -> ModelParts:
     for member in manifest.pop("members"):
         name = member["model"]
         settings = settings_class(name)(**member["settings"])
-        members[name] = scorer_class(name).load(folder / name, settings, space, device)
+        members[name] = scorer_class(name, member.get("runtime")).load(folder / name, settings, space, device)
     decider = restored_decider(space, load_file(folder / _CALIBRATION))
     evidence, rows = load_file(folder / _EVIDENCE), np.array([node["rows"] for node in nodes])
     control = ErrorControl.from_arrays(evidence)

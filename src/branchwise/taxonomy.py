@@ -100,6 +100,21 @@ class Taxonomy:
         return table
 
 
+def matched_nodes(old: Taxonomy, new: Taxonomy) -> np.ndarray:
+    """Shape (new nodes,): the old node with the same id, or else an unclaimed one with the same path, or -1."""
+    # In a code list, a chain of only children may share one id.
+    by_id: dict[str | None, list[int]] = {}
+    for number, node in enumerate(old):
+        by_id.setdefault(node.id, []).append(number)
+    by_id.pop(None, None)
+    source = np.array([by_id[node.id].pop(0) if by_id.get(node.id) else -1 for node in new])
+    claimed = set(source.tolist())
+    for number in np.flatnonzero(source < 0).tolist():
+        if (found := old.index.get(new[number].path, -1)) not in claimed:
+            source[number] = found
+    return source
+
+
 def _nodes_by_level(nodes: Iterable[Node]) -> list[list[Node]]:
     found: dict[NodePath, Node] = {}
     for node in nodes:

@@ -76,7 +76,7 @@ def test_messages_cannot_steer_the_terminal(linear):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_leaves_nothing(rows, tiny_encoder, stop):
+def test_an_interrupted_run_leaves_only_its_progress(rows, tiny_encoder, stop):
     endless = [f"--set={setting}" for setting in (f"encoder={tiny_encoder}", "epochs=99999", "patience=99999")]
     command = [sys.executable, "-m", "branchwise", "train", rows, "-o", rows.parent / "model", "--model=bhcn", *endless]
     # A test run that was started in the background ignores SIGINT, and so would its children.
@@ -84,9 +84,9 @@ def test_an_interrupted_run_leaves_nothing(rows, tiny_encoder, stop):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=listening) as process:
         assert any(line.startswith("Epoch 1") for line in process.stderr)
         process.send_signal(stop)
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode == 130
-    assert list(rows.parent.iterdir()) == [rows]
+        said = process.stderr.read()
+    assert process.returncode == 130 and "--resume" in said and "Traceback" not in said
+    assert set(rows.parent.iterdir()) == {rows, rows.parent / "model.progress"}
 
 
 def test_only_networks_import_torch(rows):

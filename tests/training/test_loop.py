@@ -14,7 +14,7 @@ from branchwise.training.batching import shuffled_batches
 
 def test_early_stopping_keeps_the_best_weights(tiny, monkeypatch):
     texts, labels = shop(200)
-    losses, scores, seen = iter([0.5, 0.2, 0.3, 0.4]), BhcnScorer.scores, []
+    losses, scores, seen = iter([0.5, 0.2, 0.3, 0.4, 0.2]), BhcnScorer.scores, []
 
     def noted(self, texts):
         seen.append(scores(self, ["tea"]))

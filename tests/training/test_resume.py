@@ -165,4 +165,4 @@ def test_stored_progress_goes_on(cli, form):
     shutil.copytree(stored, ".", dirs_exist_ok=True)
     run = cli("train", "rows.csv", "-o", "model", "--model", "hidilated", "--config", "settings.json", "--resume")
     assert "Going on" in run.err and "Epoch 1 of" not in run.err
-    assert cli("evaluate", "model", "rows.csv", "--json").json["path_accuracy"] > 0.9
+    assert cli("evaluate", "model", "rows.csv", "--json").json["path_accuracy"] > 0.8

@@ -10,8 +10,7 @@ import branchwise
 from branchwise.data.splitting import split_rows
 from branchwise.label_space import LabelSpace
 from branchwise.models import SCORERS
-from branchwise.taxonomy import Node, Taxonomy
-from branchwise.training.carrying import matched_nodes
+from branchwise.taxonomy import Node, Taxonomy, matched_nodes
 
 STILL = {
     "linear": {"c": 1e-9},

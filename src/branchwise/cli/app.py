@@ -15,6 +15,7 @@ from branchwise.cli.evaluate import evaluate
 from branchwise.cli.export import export
 from branchwise.cli.importing import import_checkpoint
 from branchwise.cli.predict import predict
+from branchwise.cli.serve import serve
 from branchwise.cli.taxonomy import taxonomy
 from branchwise.cli.terminal import log_to_standard_error
 from branchwise.cli.train import train
@@ -23,7 +24,7 @@ from branchwise.errors import InputError
 from branchwise.progress import log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (train, predict, evaluate, calibrate, check, taxonomy, tune, export):
+for command in (train, predict, evaluate, calibrate, check, taxonomy, tune, export, serve):
     app.command()(command)
 app.command("import")(import_checkpoint)
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from branchwise.atomic import check_new_file, replacing
 from branchwise.cli.data_flags import DataArgument, DataFlags, JsonFlag, MaxError, ModelArgument, with_data_flags
 from branchwise.cli.terminal import print_json, print_lines
 from branchwise.errors import InputError
-from branchwise.evaluation.summary import figure_lines
+from branchwise.evaluation.summary import comparison_lines, figure_lines
 from branchwise.progress import log
 
 
@@ -23,12 +23,16 @@ def evaluate(
     threshold: Annotated[
         float | None, Option(metavar="0.5", help="Predict every node above this probability, as papers do.")
     ] = None,
+    baseline: Annotated[
+        Path | None, Option(metavar="MODEL", help="Compare with this model, and exit 3 if clearly worse than it.")
+    ] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page with charts.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing report.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Score a model on labelled rows."""
-    from branchwise.evaluating import evaluated
+    from branchwise.data.entries import read_entries
+    from branchwise.evaluating import Baseline, evaluated
     from branchwise.evaluation.breakdown import Breakdown
     from branchwise.storage import load_model
 
@@ -37,9 +41,14 @@ def evaluate(
             raise InputError("A report is about the model's own answers, so it cannot go with --threshold.")
         check_new_file(report, overwrite, data)
     parts = load_model(model, "auto")
-    parts = replace(parts, options=replace(flags.options(parts.options), group=None))  # only a split needs groups
+    parts = replace(parts, options=flags.options(replace(parts.options, group=None)))  # new rows may have no groups
+    other = Baseline(load_model(baseline, "auto")) if baseline else None
+    if other and (columns := flags.options(other.parts.options).text) != parts.options.text:
+        if flags.source(data).is_stdin:
+            raise InputError("The two models read different columns, so DATA is read twice. Give a file.")
+        other = other._replace(entries=read_entries(flags.source(data), replace(parts.options, text=columns)))
     breakdown = Breakdown(parts.decider.space, parts.options.partial) if report else None
-    figures = evaluated(parts, replace(flags, group=None).examples(parts, data), threshold, max_error, breakdown)
+    figures = evaluated(parts, flags.examples(parts, data), threshold, max_error, breakdown, other)
     if report and breakdown:
         from branchwise.evaluation.report import report_page
 
@@ -50,4 +59,6 @@ def evaluate(
     if as_json:
         print_json(figures)
     else:
-        print_lines(figure_lines(figures))
+        print_lines([*figure_lines(figures), *(comparison_lines(figures["baseline"]) if other else ())])
+    if other and figures["baseline"]["verdict"] == "worse":
+        raise Exit(3)

@@ -87,9 +87,13 @@ def wording(text: str) -> str:
     return " ".join(sorted(_WORD.findall(text))) or text
 
 
+def text_hashes(texts: Sequence[str], seed: int) -> np.ndarray:
+    return np.array([_hash("text", wording(text), seed) for text in texts], dtype=np.uint64)
+
+
 def _units(texts: Sequence[str], groups: Sequence[str] | None, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Per row: the number of the set that it must stay with, that set's place in [0, 1), and its two hashes."""
-    by_text = np.array([_hash("text", wording(text), seed) for text in texts], dtype=np.uint64)
+    by_text = text_hashes(texts, seed)
     by_group = by_text.copy()
     for row, group in enumerate(groups or ()):
         if group.strip():

@@ -16,6 +16,7 @@ from branchwise.taxonomy import Taxonomy
 DOUBT = 0.1  # the chance, over the draw of the promise rows, that a promise is false
 
 _GRID = 50
+_LOWEST_RATE = 1e-12
 _WORST_ROW = 10  # no accepted answer's own chance of being wrong is more than this many times the rate
 
 # From evidence and a threshold to the accepted rows' errors: as they were, and as the confidences foretold them.
@@ -97,7 +98,7 @@ class ErrorControl:
         return safe
 
     def _require_rows(self, max_error: float, multi_path: bool) -> None:
-        if not isinstance(max_error, Real) or not 0 < max_error < 1:
+        if not isinstance(max_error, Real) or not _LOWEST_RATE <= max_error < 1:
             raise InputError(f"--max-error cannot be {quoted(max_error)}. Give a share between 0 and 1: 0.05 is 5%.")
         needed = math.ceil(math.log(DOUBT) / math.log1p(-max_error))
         if len(self.promise) < needed or not len(self.choose):

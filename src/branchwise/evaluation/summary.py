@@ -4,6 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from branchwise.progress import duration_text
+from branchwise.taxonomy import path_text
+
+_TITLES = {"path_accuracy": "path accuracy", "micro_f1": "micro-F1"}
+_VERDICTS = {"worse": "significantly worse", "better": "significantly better", "unclear": "not significantly different"}
 
 
 def figure_lines(figures: Mapping[str, Any]) -> list[str]:
@@ -27,10 +31,25 @@ def figure_lines(figures: Mapping[str, Any]) -> list[str]:
 
 def member_lines(tried: Sequence[Mapping[str, Any]], multi_path: bool) -> list[str]:
     """A table of how each model did alone."""
-    key, title = ("micro_f1", "micro-F1") if multi_path else ("path_accuracy", "path accuracy")
+    title = _TITLES[key := "micro_f1" if multi_path else "path_accuracy"]
     lines = [f"{'model':<10}{title:>14}{'training':>10}{'rows/s':>9}"]
     for one in tried:
         score, speed = ("", "") if one[key] is None else (f"{one[key]:.1%}", f"{one['rows_per_second']:,}")
         seconds, fate = duration_text(one["training_seconds"]), "kept" if one["kept"] else "dropped: it adds nothing"
         lines.append(f"{one['model']:<10}{score:>14}{seconds:>10}{speed:>9}  {fate}")
     return lines
+
+
+def comparison_lines(comparison: Mapping[str, Any]) -> list[str]:
+    lines = ["", f"{'':<14}{'baseline':>9}{'new':>8}{'points':>8}  95% interval"]
+    for name, title in _TITLES.items():
+        one, (low, high) = comparison[name], comparison[name]["interval"]
+        change = f"{100 * one['difference']:>+8.1f}  {100 * low:+.1f} to {100 * high:+.1f}"
+        lines.append(f"{title:<14}{one['baseline']:>9.1%}{one['new']:>8.1%}{change}")
+    if comparison["worse_nodes"]:
+        lines += ["", f"{'errors':>6}{'F1 before':>11}{'now':>6}  nodes that got worse"]
+    for node in comparison["worse_nodes"][:10]:
+        lines.append(
+            f"{node['added_errors']:>+6}{node['baseline_f1']:>11.0%}{node['f1']:>6.0%}  {path_text(node['path'])}"
+        )
+    return [*lines, "", f"By {_TITLES[comparison['judged_by']]}, the new model is {_VERDICTS[comparison['verdict']]}."]

@@ -27,5 +27,7 @@ def settings_class(model: str) -> "type[ModelSettings]":
     return import_module(f"{__name__}.{model}.settings").Settings
 
 
-def scorer_class(model: str) -> "type[Scorer]":
+def scorer_class(model: str, runtime: str | None = None) -> "type[Scorer]":
+    if runtime:
+        return import_module(f"{__name__}.onnx").OnnxScorer
     return getattr(import_module(f"{__name__}.{model}.scorer"), SCORERS[model])

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -51,9 +52,11 @@ def packed_states(encoder: Any, ids: Tensor, mask: Tensor, *, first_only: bool) 
     """The last layer's states, (batch, length, width); with `first_only`, (batch, 1, width)."""
     (batch, length), heads = ids.shape, encoder.config.num_attention_heads
     real = mask.flatten().nonzero().squeeze(1)
-    real = F.pad(real, (0, -len(real) % _TOKEN_MULTIPLE))
+    if not torch.compiler.is_exporting():
+        real = F.pad(real, (0, -len(real) % _TOKEN_MULTIPLE))
     slots = mask.flatten().cumsum(0) - 1  # for each padded place, a packed token; padding repeats the one before
-    hidden = _embedded(encoder, ids.flatten()[real], real % length)
+    places = torch.arange(length, device=ids.device).expand(batch, length)
+    hidden = _embedded(encoder, *(one.flatten().index_select(0, real) for one in (ids, places)))
 
     def by_head(states: Tensor) -> Tensor:
         return states.view(batch, -1, heads, states.shape[-1] // heads).transpose(1, 2)
@@ -64,7 +67,7 @@ def packed_states(encoder: Any, ids: Tensor, mask: Tensor, *, first_only: bool) 
         layer = _Layer(*(_DISTILBERT if distilled else _BERT)(block))
         keys, values = (by_head(step(hidden).index_select(0, slots)) for step in (layer.key, layer.value))
         if first_only and block is blocks[-1]:
-            hidden = hidden.index_select(0, slots[::length])
+            hidden = hidden.index_select(0, slots.view(batch, length)[:, 0])
             read = attended(by_head(layer.query(hidden)), keys, values, mask)[:, 0]
         else:
             queries = by_head(layer.query(hidden).index_select(0, slots))

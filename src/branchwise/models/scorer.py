@@ -69,6 +69,7 @@ class Job:
 
 class Scorer(ABC):
     settings: Any
+    runtime: str | None = None  # what runs an exported one
 
     @classmethod
     @abstractmethod

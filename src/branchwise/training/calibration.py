@@ -2,32 +2,29 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from branchwise.answering import member_scores
-from branchwise.data.splitting import halved_rows
+from branchwise.data.splitting import halved_rows, text_hashes
 from branchwise.decisions.decider import fit_decider
 from branchwise.errors import InputError, counted
 from branchwise.evaluating import Example, warn_of_unknown_labels
+from branchwise.progress import log
 from branchwise.storage import ModelParts
+from branchwise.training.carrying import split_seed
 from branchwise.training.held_out import HeldOut, within_memory
 from branchwise.training.run import data_digest
 
 _FEWEST_ROWS = 100
+_MOSTLY_SEEN = 0.75  # at least 80% of a training file is fit rows
 
 
 def calibrated(parts: ModelParts, examples: Iterable[Example]) -> ModelParts:
     """Half of the rows fit the blend and the confidences, and the other half prove error rates."""
-    rows, space = [example for example in examples if example.text.strip()], parts.decider.space
+    (rows, digest), space = _new_rows(parts, examples), parts.decider.space
     texts, labels = [row.text for row in rows], [row.label for row in rows]
-    if len(rows) < _FEWEST_ROWS:
-        raise InputError(
-            f"Calibration needs {_FEWEST_ROWS} rows with a text and a label, and there are {len(rows):,}. Label more."
-        )
-    digest = data_digest(texts, labels)
-    if digest == parts.training["data_digest"]:
-        raise InputError("The model was trained on these rows, so they would make it overconfident. Give new ones.")
     split = halved_rows(texts, [row.group for row in rows], parts.training["seed"])
     held_out = HeldOut(texts, labels, within_memory(split.choose, space), split.promise, split.counts)
     # A label that the model cannot give fits no weights, but it still counts as an error.
@@ -50,3 +47,34 @@ def calibrated(parts: ModelParts, examples: Iterable[Example]) -> ModelParts:
         "calibration_digest": digest,
     }
     return held_out.with_evidence(replace(parts, decider=decider, training=parts.training | record), scores)
+
+
+def proved_again(parts: ModelParts, examples: Iterable[Example]) -> ModelParts:
+    """For members that have changed a little: the confidences stay as they were fitted, and all rows prove rates."""
+    rows, digest = _new_rows(parts, examples)
+    if not len(parts.control.choose):
+        raise InputError("The model was not calibrated before the export either.")
+    texts, labels = [row.text for row in rows], [row.label for row in rows]
+    counts = halved_rows(texts, [row.group for row in rows], parts.training["seed"]).counts
+    proved = HeldOut(texts, labels, np.arange(0), np.arange(len(rows)), counts).with_evidence(parts, [])
+    record = {"rows": parts.training["rows"] | {"promise": len(rows)}, "calibration_digest": digest}
+    control = replace(parts.control, promise=proved.control.promise)
+    return replace(parts, control=control, training=parts.training | record)
+
+
+def _new_rows(parts: ModelParts, examples: Iterable[Example]) -> tuple[list[Example], str]:
+    """With their digest. New rows do repeat some old texts; when nearly all do, they are the training rows."""
+    rows = [example for example in examples if example.text.strip()]
+    if len(rows) < _FEWEST_ROWS:
+        raise InputError(
+            f"Calibration needs {_FEWEST_ROWS} rows with a text and a label, and there are {len(rows):,}. Label more."
+        )
+    texts = [row.text for row in rows]
+    digest = data_digest(texts, [row.label for row in rows])
+    seen = np.isin(text_hashes(texts, split_seed(parts)), () if parts.trained_on is None else parts.trained_on)
+    new = list(compress(rows, ~seen)) if seen.mean() > _MOSTLY_SEEN else rows
+    if len(new) < _FEWEST_ROWS or digest == parts.training["data_digest"]:
+        raise InputError("The model was trained on these rows, so they would make it overconfident. Give new ones.")
+    if len(new) < len(rows):
+        log.warning("Left out %s whose text trained the model.", counted(len(rows) - len(new), "row"))
+    return new, digest

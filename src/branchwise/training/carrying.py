@@ -12,22 +12,7 @@ from branchwise.label_space import LabelSpace
 from branchwise.models.scorer import Rows, Start
 from branchwise.progress import log
 from branchwise.storage import ModelParts
-from branchwise.taxonomy import Taxonomy
-
-
-def matched_nodes(old: Taxonomy, new: Taxonomy) -> np.ndarray:
-    """Shape (new nodes,): the old node with the same id, or else an unclaimed one with the same path, or -1."""
-    # In a code list, a chain of only children may share one id.
-    by_id: dict[str | None, list[int]] = {}
-    for number, node in enumerate(old):
-        by_id.setdefault(node.id, []).append(number)
-    by_id.pop(None, None)
-    source = np.array([by_id[node.id].pop(0) if by_id.get(node.id) else -1 for node in new])
-    claimed = set(source.tolist())
-    for number in np.flatnonzero(source < 0).tolist():
-        if (found := old.index.get(new[number].path, -1)) not in claimed:
-            source[number] = found
-    return source
+from branchwise.taxonomy import matched_nodes
 
 
 def widened_space(earlier: ModelParts, space: LabelSpace) -> LabelSpace:
@@ -40,10 +25,13 @@ def widened_space(earlier: ModelParts, space: LabelSpace) -> LabelSpace:
     return LabelSpace(taxonomy, stops=stops | set(space.stops))
 
 
+def split_seed(parts: ModelParts) -> int:
+    return parts.training.get("split", {}).get("seed", parts.training["seed"])
+
+
 def continued_split(earlier: ModelParts, rows: Rows, groups: Sequence[str], valid_rows: int) -> Split:
     """The earlier split, extended: no row that trained any model before this one is held out."""
-    seed = earlier.training.get("split", {}).get("seed", earlier.training["seed"])
-    split = split_rows(rows.texts, groups, rows.targets, seed, valid_rows, earlier.trained_on)
+    split = split_rows(rows.texts, groups, rows.targets, split_seed(earlier), valid_rows, earlier.trained_on)
     if earlier.trained_on is not None:
         return split
     log.warning(

@@ -67,6 +67,8 @@ class Plan:
 
 
 def _continued(start: ModelParts, members: Mapping[str, Mapping[str, Any]]) -> dict[str, ModelSettings]:
+    if any(scorer.runtime for scorer in start.members.values()):
+        raise InputError("An exported model cannot be trained. Start from the model that it was exported from.")
     found = {name: one.settings.continued(members[name]) for name, one in start.members.items() if name in members}
     if not found:
         raise InputError(

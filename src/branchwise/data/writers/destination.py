@@ -12,7 +12,7 @@ from branchwise.data.writers.text import write_delimited, write_json_lines
 from branchwise.errors import InputError, quoted
 
 _TEXT_FORMATS = ("csv", "tsv", "jsonl")
-_FORMATS = (*_TEXT_FORMATS, "parquet", "xlsx")
+FORMATS = (*_TEXT_FORMATS, "parquet", "xlsx")
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Destination:
         if path is None or str(path) == "-":
             return cls(None, form or "csv")
         own = path.suffix.lower().removeprefix(".")
-        if own not in _FORMATS and form is None:
-            raise InputError(f"Cannot tell the format of {path}. End its name in one of: .{', .'.join(_FORMATS)}.")
-        if own in _FORMATS and form not in {None, own}:
+        if own not in FORMATS and form is None:
+            raise InputError(f"Cannot tell the format of {path}. End its name in one of: .{', .'.join(FORMATS)}.")
+        if own in FORMATS and form not in {None, own}:
             raise InputError(f"{path} and --format {form} disagree. Leave out --format, or rename the file.")
         check_new_file(path, overwrite, source)
         return cls(path, form or own)

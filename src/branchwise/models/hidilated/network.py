@@ -28,7 +28,8 @@ class HiDilated(nn.Module):
 
     def forward(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """(batch, length) to the logits (batch, nodes) and the text vector (batch, text_size)."""
-        ids, mask = (F.pad(tensor, (0, -tensor.shape[1] % _LENGTH_MULTIPLE)) for tensor in (ids, mask))
+        if not torch.compiler.is_exporting():
+            ids, mask = (F.pad(tensor, (0, -tensor.shape[1] % _LENGTH_MULTIPLE)) for tensor in (ids, mask))
         embedded = self.embedding(ids)
         if torch.is_autocast_enabled(ids.device.type):
             embedded = embedded.to(torch.get_autocast_dtype(ids.device.type))

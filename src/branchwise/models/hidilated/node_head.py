@@ -37,7 +37,7 @@ class NodeHead(nn.Module):
 
     def forward(self, text: Tensor) -> Tensor:
         """(batch, text_size) to (batch, nodes)."""
-        vectors = self.to_nodes(self.narrow(text)).view(len(text), len(self.bias), -1)
+        vectors = self.to_nodes(self.narrow(text)).unflatten(1, (len(self.bias), -1))
         mixed = self.gcn(vectors.transpose(0, 1).contiguous().float())
         if self.dense is None:
             logits = (mixed * self.per_node).sum(dim=2).T

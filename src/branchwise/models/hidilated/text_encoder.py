@@ -43,7 +43,9 @@ class TextEncoder(nn.Module):
         if self.mgdc is not None:
             states = torch.cat([states, self.mgdc(states, mask)], dim=2)
         shares = (mask / mask.sum(dim=1, keepdim=True))[:, None].to(states.dtype)
-        peaks = F.adaptive_max_pool2d((states + padding_penalty(mask, states)).mT[:, :, None], 1).flatten(1)
+        real = states + padding_penalty(mask, states)
+        # Pooling has the faster backward pass, but it does not export for any length.
+        peaks = F.adaptive_max_pool2d(real.mT[:, :, None], 1).flatten(1) if self.training else real.amax(dim=1)
         pooled = torch.cat([peaks, (shares @ states)[:, 0]], dim=1)
         return states, self.dropout(F.gelu(self.fuse(self.dropout(F.layer_norm(pooled, pooled.shape[1:])))))
 

@@ -74,7 +74,7 @@ class PrototypeScorer(NetworkScorer):
         cosines = F.normalize(output - self.network.centre) @ self.network.directions.T
         if self.space.multi_path:  # a mixed parent's direction is near none of its rows, and would cap its children
             for level in reversed(self.space.tree.levels[1:]):
-                parents = self.tensor(self.space.tree.parent[level]).expand(len(cosines), -1)
+                parents = self.tensor(self.space.tree.parent[level]).expand(cosines.shape[0], -1)
                 cosines = cosines.scatter_reduce(1, parents, cosines[:, level], "amax")
         return _SLOPE * (cosines - _EVEN_ODDS) * self.tensor(self.space.levels_covered)
 

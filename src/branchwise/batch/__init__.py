@@ -1,0 +1,1 @@
+"""Prediction from files to files, on one machine or many."""
