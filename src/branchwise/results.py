@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from branchwise.answering import Asking, answered, known_nodes
-from branchwise.data.cells import distinct_names
+from branchwise.data.cells import WrittenJson, distinct_names, plain_json
 from branchwise.data.entries import Origin, joined, text_parts, written_label
 from branchwise.data.spelling import folded
 from branchwise.data.tables.table import Row, Table, column_number
@@ -96,7 +96,7 @@ def _records(table: Table, rows: Answered, prefix: str) -> Iterator[dict[str, An
         record.setdefault("text", fields.pop("text"))
         if not record.keys().isdisjoint(prefix + name for name in fields):
             raise _late_field(table, row, "Give a --prefix for the answers")
-        yield record | {prefix + name: value for name, value in fields.items()}
+        yield record | {prefix + name: WrittenJson(plain_json(value)) for name, value in fields.items()}
 
 
 def _own_cells(table: Table, row: Row, width: int) -> list[Any]:

@@ -9,11 +9,18 @@ from typing import Any
 
 import numpy as np
 
+_FRACTIONS = (float, np.floating)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
+plain_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
-class WrittenNumber(str):
+
+class WrittenJson(str):
+    """A value that is already JSON."""
+
+
+class WrittenNumber(WrittenJson):
     """A JSON number, kept as it was written: 1.10 is not 1.1."""
 
 
@@ -25,12 +32,12 @@ def cell_text(value: Any) -> str:
     """Missing values are empty, whole numbers have no decimals, and a list of tokens is joined by spaces."""
     if isinstance(value, str):
         return str(value) if value.isascii() else _SURROGATE.sub("\ufffd", str(value))
+    if isinstance(value, _FRACTIONS):
+        return "" if math.isnan(value) else str(int(value) if float(value).is_integer() else value)
     if value is None or type(value).__name__ in {"NAType", "NaTType"}:  # pandas is not a dependency
         return ""
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
-    if isinstance(value, float | np.floating):
-        return "" if math.isnan(value) else str(int(value) if float(value).is_integer() else value)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if isinstance(value, datetime.date | datetime.time):
@@ -58,12 +65,12 @@ def distinct_names(columns: Sequence[str]) -> list[str]:
 
 def json_text(value: Any) -> str:
     """The value as JSON, with numbers as they were written."""
-    if isinstance(value, WrittenNumber):
-        return str(value)
+    if isinstance(value, str):
+        return str(value) if isinstance(value, WrittenJson) else plain_json(cell_text(value))
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{json_text(str(key))}: {json_text(item)}" for key, item in value.items()) + "}"
     if is_sequence(value):
         return "[" + ", ".join(map(json_text, value)) + "]"
     if isinstance(value, float) and not math.isfinite(value):
         return "null"
-    return json.dumps(value if isinstance(value, int | float | None) else cell_text(value), ensure_ascii=False)
+    return plain_json(value if isinstance(value, int | float | None) else cell_text(value))

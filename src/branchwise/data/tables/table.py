@@ -95,7 +95,7 @@ def likeliest_header(rows: Iterable[Sequence[str]]) -> Sequence[str]:
 
 
 def is_blank(row: Row) -> bool:
-    return not any(cell_text(cell).strip() for cell in row.cells)
+    return not any(map(str.strip, map(cell_text, row.cells)))
 
 
 def body_rows(rows: Iterable[Row], columns: list[str]) -> Iterator[Row]:
