@@ -1,11 +1,13 @@
 """Branchwise, with no options, beside the usual tools on every data set. Needs the `bench` extra."""
 
+import functools
 import hashlib
 import inspect
 import json
 import time
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import peers
 from measuring import Labelled, parser, read, report, show_progress
@@ -13,6 +15,7 @@ from sklearn.metrics import accuracy_score, f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import branchwise
+from branchwise.answering import member_scores
 
 
 def scores(test: Labelled, answers: peers.Labels) -> dict[str, float]:
@@ -42,9 +45,16 @@ def own_figures(folder: Path, train: Labelled, test: Labelled, save: Path | None
     minutes = (time.perf_counter() - started) / 60
     if save:
         model.save(save / folder.name, overwrite=True)
+    score_once = functools.cache(
+        lambda texts: member_scores(model._parts, texts)
+    )  # the test rows are answered three ways
+    with patch("branchwise.answering.member_scores", lambda _, texts: score_once(tuple(texts))):
+        return {"minutes": minutes, **answer_figures(folder, model, test)}
+
+
+def answer_figures(folder: Path, model: branchwise.Classifier, test: Labelled) -> dict[str, Any]:
     answers = model.predict(test.texts)
     figures = scores(test, [[" > ".join(one.path) for one in answer.predicted] for answer in answers])
-    figures["minutes"] = minutes
     if not model.multi_path:
         figures["calibration_error"] = 100 * model.evaluate(test.texts, test.labels)["calibration_error"]
         surest = sorted(zip(answers, test.labels, strict=True), key=lambda pair: -pair[0].confidence)

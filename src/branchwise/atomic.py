@@ -12,6 +12,12 @@ from safetensors import SafetensorError
 from branchwise.errors import InputError
 
 
+def beside(path: Path, suffix: str) -> Path:
+    """Where something that belongs to `path` is kept."""
+    named = path if path.name and path.name != ".." else path.resolve()
+    return named.with_name(named.name + suffix)
+
+
 def check_writable(target: Path) -> None:
     """Fail now if `target` could not be written later."""
     folder = next(parent for parent in target.resolve().parents if parent.exists())

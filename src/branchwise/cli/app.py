@@ -9,12 +9,15 @@ from typing import Annotated
 
 import typer
 
+from branchwise.cli.audit import audit
 from branchwise.cli.calibrate import calibrate
 from branchwise.cli.check import check
 from branchwise.cli.evaluate import evaluate
 from branchwise.cli.export import export
 from branchwise.cli.importing import import_checkpoint
+from branchwise.cli.migrate import migrate
 from branchwise.cli.predict import predict
+from branchwise.cli.review import review
 from branchwise.cli.serve import serve
 from branchwise.cli.taxonomy import taxonomy
 from branchwise.cli.terminal import log_to_standard_error
@@ -24,7 +27,7 @@ from branchwise.errors import InputError
 from branchwise.progress import log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (train, predict, evaluate, calibrate, check, taxonomy, tune, export, serve):
+for command in (train, predict, evaluate, calibrate, check, taxonomy, tune, export, serve, review, audit, migrate):
     app.command()(command)
 app.command("import")(import_checkpoint)
 

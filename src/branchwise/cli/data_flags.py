@@ -15,6 +15,7 @@ from branchwise.errors import InputError, quoted
 
 if TYPE_CHECKING:
     from branchwise.data.dataset import Dataset
+    from branchwise.data.writers.destination import Destination
     from branchwise.evaluating import Example
     from branchwise.storage import ModelParts
     from branchwise.taxonomy import Taxonomy
@@ -32,6 +33,8 @@ MaxError = Annotated[
 ]
 OutputOption = Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The folder to write.")]
 OverwriteFlag = Annotated[bool, Option("--overwrite", help="Replace an earlier model.")]
+TableOutput = Annotated[Path, Option("-o", "--output", metavar="FILE", help=".csv, .tsv, .jsonl, .parquet or .xlsx.")]
+OverwriteFile = Annotated[bool, Option("--overwrite", help="Replace an existing output file.")]
 ValidOption = Annotated[Path | None, _option("--valid", "FILE", "Held-out rows, instead of a share of DATA.")]
 EncodingOption = Annotated[str | None, _option("--encoding", "E", "Of a text file.  [default: UTF-8]")]
 SheetOption = Annotated[str | None, _option("--sheet", "NAME", "Of a workbook.  [default: the first]")]
@@ -70,6 +73,14 @@ class DataFlags:
 
     def source(self, path: Path) -> Source:
         return Source(path, self.encoding, self.sheet)
+
+    def destination(self, output: Path, overwrite: bool, data: Path, *inputs: Path | None) -> "Destination":
+        """Never one of the inputs."""
+        from branchwise.data.writers.destination import Destination
+
+        for source in filter(None, (self.taxonomy, *inputs)):
+            Destination.checked(output, None, True, source)
+        return Destination.checked(output, None, overwrite, data)
 
     def given_taxonomy(self, options: DataOptions) -> "Taxonomy | None":
         from branchwise.data.taxonomy_files.opening import read_taxonomy

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from branchwise.cli.data_flags import DataFlags, MaxError, ModelArgument, with_data_flags
+from branchwise.cli.data_flags import DataFlags, MaxError, ModelArgument, OverwriteFile, with_data_flags
 from branchwise.errors import InputError, counted, quoted
 from branchwise.progress import log
 
@@ -28,7 +28,7 @@ def predict(
     form: Annotated[str | None, Option("--format", metavar="csv|tsv|jsonl", help="[default: by -o, or csv]")] = None,
     prefix: Annotated[str | None, Option(metavar="P", help="Put this before the added columns' names.")] = None,
     engine: Annotated[str, Option(metavar="local|ray", help="ray shares out a folder's files.")] = "local",
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing output file.")] = False,
+    overwrite: OverwriteFile = False,
 ) -> None:
     """Give every row its path and confidence. The options about labels have no effect here."""
     from branchwise.batch.files import Question, planned_tasks

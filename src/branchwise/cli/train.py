@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from branchwise.atomic import beside
 from branchwise.cli.data_flags import (
     DataArgument,
     DataFlags,
@@ -23,7 +24,6 @@ from branchwise.cli.train_flags import (
     SeedOption,
     SetOption,
     StartOption,
-    beside,
     given_settings,
     start_model,
     trainable_dataset,

@@ -41,8 +41,3 @@ def trainable_dataset(flags: DataFlags, data: Path, valid: Path | None, start: "
         if finding.serious:
             log.warning("%s", finding)
     return dataset
-
-
-def beside(output: Path, suffix: str) -> Path:
-    named = output if output.name and output.name != ".." else output.resolve()
-    return named.with_name(named.name + suffix)

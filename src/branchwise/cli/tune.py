@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from branchwise.atomic import beside
 from branchwise.cli.data_flags import (
     DataArgument,
     DataFlags,
@@ -22,7 +23,6 @@ from branchwise.cli.train_flags import (
     SeedOption,
     SetOption,
     StartOption,
-    beside,
     given_settings,
     start_model,
     trainable_dataset,

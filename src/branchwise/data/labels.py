@@ -38,7 +38,7 @@ class LabelReader:
         return self._readings[key]
 
     def _reading(self, label: WrittenLabel) -> Reading:
-        written = [path for path in map(_trimmed, self._divided(label)) if path]
+        written = self.divided(label)
         if self.finder is None:
             return Reading(tuple(written))
         bare = (
@@ -60,7 +60,16 @@ class LabelReader:
         by_name = bare or (self.options.taxonomy_given and not is_path)
         return finder.by_id(word) or (finder.by_name(word) if by_name else [])
 
-    def _divided(self, label: WrittenLabel) -> list[NodePath]:
+    def divided(self, label: WrittenLabel) -> list[NodePath]:
+        """Its paths as they are written."""
+        return [path for path in map(_trimmed, self._cut(label)) if path]
+
+    def each_path(self, label: WrittenLabel, place: str) -> list[Reading]:
+        """A reading for each of its paths. One has several paths when its concept has several parents."""
+        whole, written = self.read(label, place), self.divided(label)
+        return [whole] if len(written) == 1 else [self.read(Levels(path), place) for path in written]
+
+    def _cut(self, label: WrittenLabel) -> list[NodePath]:
         if isinstance(label, Levels):
             return [tuple(label)]
         if isinstance(label, str):

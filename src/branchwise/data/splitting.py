@@ -81,6 +81,13 @@ def halved_rows(texts: Sequence[str], groups: Sequence[str] | None, seed: int) -
     return Split(choose[:0], choose, promise, 0.5, 0.5, _one_of_each(unit, seed), seed)
 
 
+def folds(texts: Sequence[str], groups: Sequence[str] | None, count: int) -> list[np.ndarray]:
+    """Row numbers in up to `count` parts, each in hash order."""
+    _, position, _ = _units(texts, groups, 0)
+    part = np.unique(position, return_inverse=True)[1] % count
+    return [_in_order(part == number, position) for number in np.unique(part)]
+
+
 def wording(text: str) -> str:
     """The same for texts that differ only in case, punctuation or word order."""
     text = folded(text)

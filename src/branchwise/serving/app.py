@@ -5,11 +5,9 @@ import secrets
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from importlib.metadata import version
-from importlib.resources import files
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
-from fastapi.responses import HTMLResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from branchwise.answering import Asking, answered
@@ -20,6 +18,7 @@ from branchwise.errors import InputError
 from branchwise.progress import log
 from branchwise.serving.batcher import Batcher, Overloaded
 from branchwise.serving.metrics import Metrics, Timed
+from branchwise.serving.pages import html_page
 from branchwise.serving.schemas import PredictRequest, PredictResponse, Problem, limited_body, parsed_request
 from branchwise.storage import ModelParts
 
@@ -31,7 +30,6 @@ _PROBLEMS = {
     503: "The queue is full. Try again after Retry-After.",
 }
 _BODY = {"required": True, "content": {"application/json": {"schema": PredictRequest.model_json_schema()}}}
-_PAGE_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; connect-src 'self'"
 
 
 def _problems(*codes: int) -> dict[int | str, dict[str, Any]]:
@@ -110,8 +108,7 @@ def service(parts: ModelParts, digest: str, token: str | None) -> FastAPI:
 
     @app.get("/", include_in_schema=False)
     def page() -> Response:
-        html = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-        return HTMLResponse(html, headers={"Content-Security-Policy": _PAGE_POLICY})
+        return html_page("page.html")
 
     return app
 

@@ -1,0 +1,1 @@
+"""Looking after labels: reviewing, auditing and migrating them."""

@@ -1,0 +1,42 @@
+"""A publisher's table from the nodes of one edition to those of the next."""
+
+from branchwise.data.entries import Origin, written_label
+from branchwise.data.labels import LabelReader
+from branchwise.data.spelling import folded
+from branchwise.data.tables.opening import open_table
+from branchwise.data.tables.table import Source, Wanted, column_number
+from branchwise.errors import InputError, quoted
+from branchwise.taxonomy import NodePath, path_text
+
+
+class Correspondence:
+    """`old` and `new` read labels in the two editions. Without the old taxonomy, old labels match as written."""
+
+    def __init__(self, source: Source, columns: tuple[str, str], old: LabelReader, new: LabelReader) -> None:
+        table = open_table(source, Wanted(list(zip(("--old", "--new"), columns, strict=True))))
+        origin, numbers = Origin(table.name, table.unit), [column_number(table.name, table.columns, c) for c in columns]
+        # An old node's successors. Each is one concept, which has several paths if it has several parents.
+        self._successors: dict[NodePath, dict[tuple[NodePath, ...], None]] = {}
+        for row in table.rows:
+            place, (before, after) = origin.at(row.line), (written_label(row.cells[number]) for number in numbers)
+            found = new.each_path(after, place)
+            if unknown := [path for reading in found for path in reading.unknown]:
+                guess = new.finder and new.finder.nearest(unknown[0])
+                raise InputError(
+                    f"{place}: {quoted(path_text(unknown[0]), 200)} is not in the new taxonomy"
+                    f"{f'; the nearest is {quoted(guess, 200)}' if guess else ''}.\n"
+                    "Mend that cell, or check --taxonomy, and that --old and --new are the right way round."
+                )
+            for path in old.read(before, place).paths:
+                self._successors.setdefault(_key(path), {}).update(dict.fromkeys(reading.paths for reading in found))
+        if not self._successors:
+            raise InputError(f"{source} has no rows under {quoted(columns[0])}. Check the file and --old.")
+
+    def successors(self, path: NodePath) -> list[tuple[NodePath, ...]] | None:
+        """None when the table does not list the node, and empty when it ends without a successor."""
+        found = self._successors.get(_key(path))
+        return None if found is None else list(found)
+
+
+def _key(path: NodePath) -> NodePath:
+    return tuple(map(folded, path))

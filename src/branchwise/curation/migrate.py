@@ -1,0 +1,110 @@
+"""Relabelling rows for a new edition of their taxonomy."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from branchwise.curation.correspondence import Correspondence
+from branchwise.curation.label_writer import LabelWriter
+from branchwise.curation.sentence_vectors import sentence_vectors
+from branchwise.curation.sheet import Column, Sheet
+from branchwise.data.entries import Levels, WrittenLabel
+from branchwise.data.labels import LabelReader
+from branchwise.data.spelling import folded
+from branchwise.data.tables.table import Source
+from branchwise.data.writers.destination import Destination
+from branchwise.errors import InputError, listed, quoted
+from branchwise.features.tfidf import Tfidf
+from branchwise.models.scorer import telling_texts
+from branchwise.progress import log
+from branchwise.taxonomy import NodePath, Taxonomy, deepest, path_text
+
+MIGRATION = "migration"
+SAME, MOVED, GUESSED, UNMAPPED = KINDS = ("same", "moved", "guessed", "unmapped")
+
+Concept = tuple[NodePath, ...]  # one node, by its paths
+Choices = list[list[Concept]]  # for each path of a label, its successors
+
+
+class Migration:
+    def __init__(self, sheet: Sheet, mapping: Source, columns: tuple[str, str], new: Taxonomy, old: Taxonomy | None):
+        options = replace(sheet.options, taxonomy_given=True)
+        self.sheet, self.writer, self.old = sheet, LabelWriter(options, new), LabelReader(options, old)
+        self.table = Correspondence(mapping, columns, self.old, self.writer.reader)
+        self.unmapped, self.listed = Counter[NodePath](), False
+
+    def write(self, destination: Destination) -> Counter[str]:
+        """Counts each kind, and as "" the rows without a label. `same` and `unmapped` rows keep their cells."""
+        sheet = self.sheet
+        choices = [self._choices(entry.label, sheet.origin.at(entry.line)) for entry in sheet.entries]
+        if self.unmapped and not self.listed and not any(all(own) for own in choices if own):
+            raise InputError(
+                f"No label of {sheet.origin.name}, such as {quoted(path_text(next(iter(self.unmapped))), 200)}, is in "
+                "the mapping.\nName the column of ids with --label, or give --old-taxonomy for labels that are paths."
+            )
+        splits = [(row, one) for row, own in enumerate(choices) if all(own) for one in own if len(one) > 1]
+        guesses = iter(_guesses([(sheet.texts[row], one) for row, one in splits], self.writer.taxonomy))
+        kinds, labels = [], {}
+        for row, (entry, own) in enumerate(zip(sheet.entries, choices, strict=True)):
+            if not own or not all(own):
+                kinds.append(UNMAPPED if own else "")
+                continue
+            label = deepest(path for one in own for path in (next(guesses) if len(one) > 1 else one[0]))
+            cells = self.writer.cells(label, self._is_by_id(entry.label))
+            now = cells[0] if len(sheet.options.label) == 1 else Levels(cells)
+            unchanged = self._spelling(entry.label) == self._spelling(now)
+            kinds.append(GUESSED if any(len(one) > 1 for one in own) else SAME if unchanged else MOVED)
+            if not unchanged:
+                labels[row] = cells
+        sheet.write(destination, labels, [Column(MIGRATION, str, kinds, ("", *KINDS))])
+        if self.unmapped:
+            shown = [quoted(path_text(path), 200) for path, _ in self.unmapped.most_common()]
+            log.warning("These labels have no successor, so their rows keep them: %s.", listed(shown))
+        return Counter(kinds)
+
+    def _choices(self, cell: WrittenLabel, place: str) -> Choices:
+        choices = []
+        for reading in self.old.each_path(cell, place):
+            path = reading.paths[0]
+            found = self.table.successors(path)
+            self.listed |= found is not None
+            if found is None:  # many tables list only what has changed
+                found = self._unchanged(path, place)
+            if not found:
+                self.unmapped[path] += 1
+            choices.append(found)
+        return choices
+
+    def _unchanged(self, path: NodePath, place: str) -> list[Concept]:
+        old, new = self.old.finder, self.writer.reader
+        code = old.taxonomy[old.taxonomy.index[path]].id if old and path in old.taxonomy.index else None
+        readings = (new.read(Levels(written), place) for written in ([(code,)] if code else []) + [path])
+        return [reading.paths for reading in readings if not reading.unknown][:1]
+
+    def _is_by_id(self, cell: WrittenLabel) -> bool:
+        last = self.old.divided(cell)[0][-1]
+        if self.old.finder:
+            return bool(self.old.finder.by_id(last))
+        return self.writer.is_by_id(cell) or len(self.old.divided(cell)[0]) == 1
+
+    def _spelling(self, cell: WrittenLabel) -> set[NodePath]:
+        return {tuple(map(folded, path)) for path in self.old.divided(cell)}
+
+
+def _guesses(rows: Sequence[tuple[str, list[Concept]]], taxonomy: Taxonomy) -> list[Concept]:
+    """For each text, the successor whose name and description are nearest, in meaning and in spelling."""
+    if not rows:
+        return []
+    numbers = {concept: n for n, concept in enumerate(dict.fromkeys(one for _, among in rows for one in among))}
+    nodes = (taxonomy[taxonomy.index[concept[0]]] for concept in numbers)
+    texts = [". ".join(telling_texts(node.path[-1], node.description)) or node.path[-1] for node in nodes]
+    texts += [text for text, _ in rows]
+    spelled, meant = Tfidf.fit(texts, characters=True).vectors(texts), sentence_vectors(texts)
+    guesses = []
+    for row, (_, among) in enumerate(rows, len(numbers)):
+        own = [numbers[concept] for concept in among]
+        nearness = (spelled[own] @ spelled[[row]].T).toarray()[:, 0] / 2  # words and characters each give up to 1
+        guesses.append(among[int(np.argmax(nearness + (0 if meant is None else meant[own] @ meant[row])))])
+    return guesses
