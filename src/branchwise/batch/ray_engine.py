@@ -87,7 +87,7 @@ def _cluster() -> Iterator[Any]:
             raise InputError(
                 "--engine ray needs Ray. Install Branchwise with its extra: pip install '.[ray]'"
             ) from error
-        options = {} if address else {"include_dashboard": False}
+        options: dict[str, Any] = {} if address else {"include_dashboard": False}
         try:
             ray.init(address or "local", logging_level=logging.ERROR, log_to_driver=False, **options)
         except (ConnectionError, ValueError) as error:

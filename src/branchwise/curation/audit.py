@@ -37,8 +37,8 @@ def write_audit(sheet: Sheet, dataset: Dataset, destination: Destination) -> int
             found[row] = " | ".join(names), " | ".join(ids), float(f"{own:.4g}"), float(f"{suggested:.4g}")
             support[row] = own / suggested if own < suggested else 1 + own
             doubted += own < suggested
-    names = {SUGGESTED: str, "suggested_id": str, LABEL_PROBABILITY: float, "suggested_probability": float}
-    added = [Column(*named, values) for named, values in zip(names.items(), zip(*found, strict=True), strict=True)]
+    kinds = {SUGGESTED: str, "suggested_id": str, LABEL_PROBABILITY: float, "suggested_probability": float}
+    added = [Column(name, kind, [row[number] for row in found]) for number, (name, kind) in enumerate(kinds.items())]
     added = [column for column in added if space.taxonomy.has_ids or column.name != "suggested_id"]
     lines = Column(f"source_{sheet.origin.unit}", str, [entry.line for entry in sheet.entries])
     sheet.write(destination, {}, [*added, lines], np.argsort(support, kind="stable").tolist())

@@ -29,7 +29,7 @@ def out_of_fold(rows: Rows, groups: Sequence[str]) -> Iterator[tuple[np.ndarray,
     for number, held in enumerate(parts, 1):
         log.info("Fold %d of %d.", number, len(parts))
         fit, sample = np.setdiff1d(np.arange(len(rows.texts)), held), rows.subset(held[:window])
-        linear = LinearScorer.create(Settings(), Job(rows.subset(fit), sample))
+        linear = LinearScorer.create(Settings.parsed({}), Job(rows.subset(fit), sample))
         centroids = None if vectors is None else _centroid_scorer(vectors[fit], rows.targets[fit])
         for start in range(0, len(held), window):
             own = held[start : start + window]

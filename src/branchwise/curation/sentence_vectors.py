@@ -21,7 +21,7 @@ def sentence_vectors(texts: Sequence[str]) -> np.ndarray | None:
     from branchwise.models.prototypes.settings import Settings
 
     try:
-        settings, reader, encoder = new_encoder(Settings(encoder=suited_encoder(texts)), list(texts))
+        settings, reader, encoder = new_encoder(Settings.parsed({"encoder": suited_encoder(texts)}), list(texts))
     except Unavailable as error:
         log.warning("Going on with words alone, without a sentence encoder. %s", str(error).splitlines()[0])
         return None

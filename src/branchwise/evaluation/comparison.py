@@ -59,10 +59,11 @@ class Comparison:
         return figures | {"judged_by": judge, "verdict": verdict, "worse_nodes": self._worse_nodes()}
 
     def _worse_nodes(self) -> list[dict[str, Any]]:
-        """Those with a lower F1, the one with the most added errors first."""
+        """Those with a lower F1, the most added errors first. A parent that only repeats a child is left out."""
         new, old = self.boards
         added = (new.extra + new.missed) - (old.extra + old.missed)
-        nodes = sorted(node for node in added if old.hit[node] and new.f1(node) < old.f1(node))
+        nodes = [node for node in added if old.hit[node] and new.f1(node) < old.f1(node)]
+        repeats = {node[:-1] for node in nodes if added[node[:-1]] == added[node]}
         return [
             {
                 "path": list(node),
@@ -71,5 +72,5 @@ class Comparison:
                 "f1": new.f1(node),
                 "baseline_f1": old.f1(node),
             }
-            for node in sorted(nodes, key=lambda node: -added[node])[:_WORSE_NODES]
+            for node in sorted(set(nodes) - repeats, key=lambda node: (-added[node], node))[:_WORSE_NODES]
         ]

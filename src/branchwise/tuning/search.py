@@ -2,6 +2,7 @@
 
 import logging
 import random
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -142,8 +143,8 @@ class Search:
 
     def _save(self, trial: FrozenTrial, parts: ModelParts) -> None:
         tuning = {"study": self.name, "trial": trial.number, "settings": trial.user_attrs["settings"]}
-        folder = self.output.resolve()
-        with FileLock(folder.with_name(f".{folder.name}.lock")):  # workers may share the folder
+        lock = Path(tempfile.gettempdir(), f"branchwise-{digest(str(self.output.resolve()))[:16]}.lock")
+        with FileLock(lock):  # workers may share the folder
             if self._best().number == trial.number or self._saved_trial() is None:
                 save_model(replace(parts, training=parts.training | {"tuning": tuning}), self.output, overwrite=True)
 

@@ -22,7 +22,7 @@ from branchwise.models.scorer import Job, Rows, Scorer
 _FILE = "weights.safetensors"
 _SHORT_TEXT = 300  # characters; in longer texts the words say enough
 _ROWS_PER_COST = 50_000  # many rows bear a closer fit
-_EPOCHS_TO_GO_ON = 1
+_EPOCHS_TO_GO_ON = 2  # after one, the classes of the last rows win too often
 _DENSE_SHARE = 0.1  # of the SVMs; a feature that more of them use is multiplied faster as a dense row
 _DENSE_CELLS = 1 << 24
 _THREADS, _ROWS_FOR_A_THREAD = 2, 64
