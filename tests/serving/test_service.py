@@ -70,7 +70,7 @@ def near(number):
         ({"texts": [], "max_error": 5}, 422, "max_error"),
         ({"texts": [], "max_error": 1e-6}, 422, "calibrate"),
         ({"texts": [], "max_error": 5e-324}, 422, "max_error cannot be"),
-        ({"texts": ["x"] * 1025}, 413, "1,024 texts"),
+        ({"texts": ["x"] * 1025}, 422, "1,024 texts"),
         ({"texts": ["x" * (2**20 + 1)]}, 422, "1 MiB"),
     ],
     ids=lambda value: str(value)[:30],

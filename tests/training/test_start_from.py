@@ -70,11 +70,11 @@ def test_a_renamed_node_keeps_its_weights_by_its_id(cli):
     rows = [("title", "code"), ("oolong", "11"), ("bagel", "12"), ("hacksaw", "2")]
     columns = ["--text", "title", "--label", "code", "--taxonomy", write_csv(Path("old.csv"), tree)]
     cli("train", write_csv(Path("rows.csv"), rows), "-o", "old", "--model", "linear", *columns)
-    tree[2] = ("11", "2", "Infusions")
+    tree[2] = ("11", "1", "Infusions")
     write_csv(Path("more.csv"), [rows[0], ("loaf", "12"), ("jigsaw", "2")])
     run = cli("train", "more.csv", "-o", "new", "--start-from", "old", "--taxonomy", write_csv(Path("new.csv"), tree))
     assert "4 nodes keep their weights" in run.err and "may forget" in run.err
-    assert branchwise.load("new").predict(["oolong"])[0].path == ("Saws", "Infusions")
+    assert branchwise.load("new").predict(["oolong"])[0].path == ("Food", "Infusions")
 
 
 def test_what_would_not_fit_the_weights_is_refused(cli, tiny):

@@ -25,8 +25,8 @@ from branchwise.storage import ModelParts
 _PROBLEMS = {
     400: "The body is not JSON.",
     401: "The bearer token is missing or wrong.",
-    413: "The request is past a limit.",
-    422: "A field is wrong.",
+    413: "The body is past 8 MiB.",
+    422: "A field is wrong, or past its limit.",
     503: "The queue is full. Try again after Retry-After.",
 }
 _BODY = {"required": True, "content": {"application/json": {"schema": PredictRequest.model_json_schema()}}}

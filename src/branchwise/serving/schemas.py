@@ -70,7 +70,7 @@ def parsed_request(body: bytes) -> PredictRequest:
     if problem["type"] == "json_invalid":
         raise HTTPException(400, f'{problem["msg"]}. Send UTF-8 JSON such as {{"texts": ["green tea"]}}.')
     if problem["type"] == "too_long":
-        raise HTTPException(413, f"texts is past the limit of {MAX_TEXTS:,} texts in a request. Send fewer at a time.")
+        raise HTTPException(422, f"texts is past the limit of {MAX_TEXTS:,} texts in a request. Send fewer at a time.")
     if problem["type"] == "extra_forbidden":
         fields = ", ".join(PredictRequest.model_fields)
         raise HTTPException(422, f"There is no field {quoted(field)}. The fields are: {fields}.")
