@@ -64,7 +64,7 @@ def test_partial_labels_teach_their_levels_and_are_never_an_answer(name, multi_p
     texts, labels = shop(1000, multi_path=multi_path)
     cut = [" | ".join(path.split(" > ")[0] for path in label.split(" | ")) for label in labels]
     mixed = [short if row % 3 else label for row, (label, short) in enumerate(zip(labels, cut, strict=True))]
-    settings = tiny[name] | ({"epochs": 8} if name in NETWORKS else {})
+    settings = tiny[name] | ({"epochs": 8} if name == "bhcn" else {})
     model = branchwise.train(texts, mixed, model=name, settings=settings, inner_labels="partial")
     ends = {" > ".join(one.path) for answer in model.predict(texts) for one in answer.predicted}
     assert ends >= set(WORDS) - {"Food"} and (multi_path or "Food" not in ends)

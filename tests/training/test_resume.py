@@ -153,6 +153,12 @@ def test_a_full_disk_leaves_the_earlier_model_whole(cli, tiny, model):
     np.testing.assert_array_equal(probabilities("model"), before)
 
 
+def test_a_save_falls_due_only_where_progress_is_kept(monkeypatch, tmp_path):
+    """Otherwise the processes that keep none would have their leader save after every step."""
+    monkeypatch.setattr(saved_run, "_SECONDS_BETWEEN_SAVES", -1)
+    assert [saved_run.SavedRun(folder).due for folder in (tmp_path, None)] == [True, False]
+
+
 def test_a_folder_of_the_users_is_never_taken_for_progress(cli, linear):
     Path("model.progress").mkdir()
     Path("model.progress/notes.txt").write_text("mine")

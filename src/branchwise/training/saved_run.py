@@ -58,7 +58,7 @@ class SavedRun:
 
     @property
     def due(self) -> bool:
-        return time.monotonic() - self._saved > _SECONDS_BETWEEN_SAVES
+        return self.folder is not None and time.monotonic() - self._saved > _SECONDS_BETWEEN_SAVES
 
     def holds(self, member: str) -> bool:
         return self.folder is not None and any(self.folder.glob(f"{member}*"))
