@@ -46,7 +46,7 @@ def test_paths_stay_paths(migrate):
         ("saw", "Tools > Saws"),
         ("coffee", "Food > Drinks | Tools > Saws"),
     ]
-    assert "--old-taxonomy" in migrate(rows[:2], status=2).err
+    assert "--old-taxonomy" in migrate(rows, status=2).err
     migrate(rows, "--old-taxonomy", "old.csv")
     expected = [("Food > Bakery", "moved"), ("Tools > Saws", "same"), ("Food > Coffee | Tools > Saws", "guessed")]
     assert found("label", "migration") == expected

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from samples import seeds, trees
 from scipy.special import expit, softmax
 
+from branchwise.decisions.answers import best_columns
 from branchwise.decisions.decider import fit_decider
 from branchwise.decisions.multi_path import MultiPathDecider
 from branchwise.decisions.single_path import SinglePathDecider
@@ -75,3 +76,10 @@ def test_multi_path_calibration_recovers_known_probabilities():
     distorted = [3 * true + np.float32([2, -1, 0, 1])]
     decider = fit_decider(distorted, LabelSpace(taxonomy, multi_path=True).targets(labels))
     assert np.abs(decider.probabilities(distorted) - expit(true)).mean() < 0.015
+
+
+@given(st.integers(1, 30), st.integers(1, 30), seeds)
+def test_the_best_columns_are_those_of_a_stable_sort(width, count, seed):
+    values = np.random.default_rng(seed).integers(-1, 4, (3, width)).astype("f")
+    expected = [sorted(range(width), key=lambda column: -row[column])[:count] for row in values]
+    assert best_columns(values, count).tolist() == expected

@@ -64,6 +64,14 @@ def test_a_short_time_limit_leaves_the_networks_out(tiny):
     assert "time limit" in model.manifest["skipped"]["bhcn"]
 
 
+def test_hidilated_gets_all_the_time_when_no_epoch_of_bhcn_fits(tiny, monkeypatch):
+    monkeypatch.setattr("branchwise.training.auto.seconds_to_score_a_row", lambda *_: 60)
+    settings = {"encoder": tiny["bhcn"]["encoder"], "embeddings": tiny["bhcn"]["encoder"], "epochs": 1}
+    manifest = branchwise.train(*shop(200), settings=settings).manifest
+    assert [one["model"] for one in manifest["tried"]] == ["linear", "hidilated"]
+    assert "time limit" in manifest["skipped"]["bhcn"]
+
+
 @pytest.mark.parametrize(
     ("text", "multilingual"), [("the best tea", False), ("der beste Tee", True), ("лучший чай", True), ("qwzx", False)]
 )

@@ -31,6 +31,7 @@ class Correspondence:
                 self._successors.setdefault(_key(path), {}).update(dict.fromkeys(reading.paths for reading in found))
         if not self._successors:
             raise InputError(f"{source} has no rows under {quoted(columns[0])}. Check the file and --old.")
+        self.has_paths = any(len(path) > 1 for path in self._successors)
 
     def successors(self, path: NodePath) -> list[tuple[NodePath, ...]] | None:
         """None when the table does not list the node, and empty when it ends without a successor."""

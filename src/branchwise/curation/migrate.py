@@ -68,6 +68,11 @@ class Migration:
         choices = []
         for reading in self.old.each_path(cell, place):
             path = reading.paths[0]
+            if len(path) > 1 and not (self.old.finder or self.table.has_paths):
+                raise InputError(
+                    f"{place}: the label {quoted(path_text(path), 200)} is a path, but the mapping has ids.\n"
+                    "Name the column of ids with --label, or give the old edition with --old-taxonomy."
+                )
             found = self.table.successors(path)
             self.listed |= found is not None
             if found is None:  # many tables list only what has changed
@@ -84,10 +89,10 @@ class Migration:
         return [reading.paths for reading in readings if not reading.unknown][:1]
 
     def _is_by_id(self, cell: WrittenLabel) -> bool:
-        last = self.old.divided(cell)[0][-1]
+        *above, last = self.old.divided(cell)[0]
         if self.old.finder:
             return bool(self.old.finder.by_id(last))
-        return self.writer.is_by_id(cell) or len(self.old.divided(cell)[0]) == 1
+        return self.writer.is_by_id(cell) or (not above and any(map(str.isdigit, last)))
 
     def _spelling(self, cell: WrittenLabel) -> set[NodePath]:
         return {tuple(map(folded, path)) for path in self.old.divided(cell)}

@@ -12,6 +12,8 @@ Status = Literal["complete", "partial", "unsure", "empty"]
 
 CONFIDENCE_DIGITS = 6
 
+_FEW_COLUMNS = 20
+
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
@@ -81,4 +83,10 @@ def best_columns(values: np.ndarray, count: int) -> np.ndarray:
     """Shape (rows, count): the columns of each row's largest values, largest first, ties to the lowest column."""
     if count == 1:
         return values.argmax(axis=1)[:, None]
-    return np.argsort(-values, axis=1, kind="stable")[:, :count]
+    if count > _FEW_COLUMNS or count > values.shape[1]:
+        return np.argsort(-values, axis=1, kind="stable")[:, :count]
+    left, best = np.array(values, order="C"), np.empty((len(values), count), dtype=np.intp)
+    for rank in range(count):  # far faster than sorting thousands of columns
+        best[:, rank] = left.argmax(axis=1)
+        left[np.arange(len(left)), best[:, rank]] = -np.inf
+    return best

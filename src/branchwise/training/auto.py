@@ -60,7 +60,7 @@ def auto_members(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[li
     if {"hidilated", "bhcn"} <= networks.keys() and not job.start:
         # One network that learns adds more to the blend than two that only begin to.
         epoch = _TRAINING_PER_SCORING * seconds_to_score_a_row(networks["bhcn"], job) * len(job.fit)
-        if not has_time("bhcn", deadline.seconds_left() - epoch):
+        if not has_time("bhcn", plan.saved.earlier_seconds + deadline.seconds_left() - epoch):
             del networks["bhcn"]
 
     long = bool(np.mean([len(text) for text in job.fit.texts]) > _LONG_TEXT)
