@@ -1,4 +1,4 @@
-"""The linear model beside TF-IDF with a flat linear SVM, both fitted on the same rows."""
+"""The linear model beside TF-IDF with a flat linear SVM, both fitted on the same rows and n-grams."""
 
 import time
 from collections.abc import Callable
@@ -25,7 +25,7 @@ def timed(work: Callable[..., Any], *arguments: Any, runs: int = 1, **named: Any
 
 
 def flat_svm(texts: list[str], labels: list[str]) -> Any:
-    return make_pipeline(tfidf(Labelled(texts, labels, None)), LinearSVC(C=0.5)).fit(texts, labels)
+    return make_pipeline(tfidf(Labelled(texts, labels, None), min_df=1), LinearSVC(C=0.5)).fit(texts, labels)
 
 
 def main() -> None:

@@ -22,9 +22,9 @@ def nodes_of(paths: list[str]) -> set[str]:
     return {path.rsplit(" > ", cut)[0] for path in paths for cut in range(path.count(" > ") + 1)}
 
 
-def tfidf(train: Labelled) -> Any:
-    words = TfidfVectorizer(sublinear_tf=True, min_df=2, ngram_range=(1, 2))
-    characters = TfidfVectorizer(sublinear_tf=True, min_df=2, ngram_range=(3, 5), analyzer="char_wb")
+def tfidf(train: Labelled, min_df: int = 2) -> Any:
+    words = TfidfVectorizer(sublinear_tf=True, min_df=min_df, ngram_range=(1, 2))
+    characters = TfidfVectorizer(sublinear_tf=True, min_df=min_df, ngram_range=(3, 5), analyzer="char_wb")
     return make_union(words, characters) if _short(train) else words
 
 
