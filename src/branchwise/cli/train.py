@@ -25,7 +25,6 @@ from branchwise.cli.train_flags import (
     SetOption,
     StartOption,
     given_settings,
-    start_model,
     trainable_dataset,
 )
 from branchwise.errors import InputError
@@ -64,7 +63,7 @@ def train(
     from branchwise.training.saved_run import holds_run
     from branchwise.training.team import launched_team
 
-    plan = Plan.checked(model, given_settings(config, settings), seed, device, time_limit, start_model(start_from))
+    plan = Plan.checked(model, given_settings(config, settings), seed, device, time_limit, start_from)
     with launched_team(device) as team:
         plan = replace(plan, team=team)
         if not team.leads:

@@ -25,12 +25,6 @@ def given_settings(config: Path | None, settings: list[str] | None) -> dict[str,
     return (read_config(config) if config else {}) | pairs("--set", settings)
 
 
-def start_model(folder: Path | None) -> "ModelParts | None":
-    from branchwise.storage import load_model
-
-    return load_model(folder, "cpu") if folder else None
-
-
 def trainable_dataset(flags: DataFlags, data: Path, valid: Path | None, start: "ModelParts | None") -> "Dataset":
     from branchwise.data.checks.content import content_findings
     from branchwise.data.checks.reading import require_trainable

@@ -24,7 +24,6 @@ from branchwise.cli.train_flags import (
     SetOption,
     StartOption,
     given_settings,
-    start_model,
     trainable_dataset,
 )
 from branchwise.errors import InputError, quoted
@@ -65,7 +64,7 @@ def tune(
     if launched_processes() > 1:
         raise InputError("tune runs one trial in a process. Start several workers with the same --storage instead.")
     given = {key.removeprefix(f"{model}."): value for key, value in given_settings(config, settings).items()}
-    plan = Plan.checked(model, given, seed, device, time_limit, start_model(start_from))
+    plan = Plan.checked(model, given, seed, device, time_limit, start_from)
     searched = search_space(model, space, given)
     check_target(output, overwrite=True)
     dataset = trainable_dataset(flags, data, valid, plan.start)

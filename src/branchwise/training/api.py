@@ -60,10 +60,9 @@ def train(
         raise InputError("start_from must be a model, or its folder.")
     if valid is not None and not (isinstance(valid, tuple | list) and len(valid) == 2):
         raise InputError("valid must be a pair: (texts, labels).")
-    start = start_from._parts if isinstance(start_from, Classifier) else None
-    if isinstance(start_from, str | os.PathLike):
-        start = load_model(Path(start_from), "cpu")
-    plan = Plan.checked(model, settings or {}, seed, device, time_limit, start)
+    origin = start_from._parts if isinstance(start_from, Classifier) else Path(start_from) if start_from else None
+    plan = Plan.checked(model, settings or {}, seed, device, time_limit, origin)
+    start = plan.start
     columns = text_columns and ((text_columns,) if isinstance(text_columns, str) else tuple(text_columns))
     given: dict[str, Any] = {"path_sep": path_sep, "multi_sep": multi_sep, "inner_labels": inner_labels}
     given = {name: value for name, value in (given | {"text": columns or None}).items() if value is not None}

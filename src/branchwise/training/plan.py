@@ -1,8 +1,10 @@
 """The options of a training run, checked before any data is read."""
 
 import re
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from branchwise.errors import InputError, nearest, quoted
 from branchwise.models import AUTO, SCORERS, settings_class
 from branchwise.models.settings import ModelSettings
 from branchwise.progress import Deadline
-from branchwise.storage import ModelParts
+from branchwise.storage import ModelParts, load_model
 from branchwise.training.saved_run import SavedRun
 from branchwise.training.team import Team
 
@@ -47,8 +49,9 @@ class Plan:
         seed: int,
         device: str,
         time_limit: str | float | None,
-        start: ModelParts | None = None,
+        start: ModelParts | Path | None = None,
     ) -> "Plan":
+        began = time.monotonic()
         if device not in DEVICES:
             raise InputError(f"There is no device {quoted(device)}. Choose one of: {', '.join(DEVICES)}.")
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
@@ -59,11 +62,13 @@ class Plan:
         else:
             members = {model: {key.removeprefix(f"{model}."): value for key, value in values.items()}}
         parsed = {name: settings_class(name).parsed(own) for name, own in members.items()}
+        start = load_model(start, "cpu") if isinstance(start, Path) else start
         if start:
             parsed = _continued(start, members)
         default = None if model != AUTO else _AUTO_SECONDS_TO_GO_ON if start else _AUTO_SECONDS
         seconds = default if time_limit is None else _seconds(time_limit)
-        return cls(model, parsed, int(seed), device, seconds, Deadline(seconds), start)
+        deadline = Deadline(seconds and seconds - (time.monotonic() - began))
+        return cls(model, parsed, int(seed), device, seconds, deadline, start)
 
 
 def _continued(start: ModelParts, members: Mapping[str, Mapping[str, Any]]) -> dict[str, ModelSettings]:
