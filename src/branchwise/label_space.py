@@ -49,6 +49,11 @@ class LabelSpace:
         return sparse.csr_array((marks, (node, self.lineage[node, level])), shape=(len(self.tree),) * 2)
 
     @cached_property
+    def outcome_paths(self) -> sparse.csr_array:
+        """Shape (outcomes, tree nodes): the rows of `paths` for the leaves."""
+        return self.paths[self.leaves]
+
+    @cached_property
     def levels_covered(self) -> np.ndarray:
         """Shape (tree nodes,). A leaf counts for the levels below it too, so that short and long paths compare."""
         tree = self.tree
@@ -114,6 +119,15 @@ class Targets:
         if not self.space.partial:
             return sparse.csr_array(self.ends.shape, dtype=bool)
         return (self.ends @ self.space.paths.T - self.ends).astype(bool)
+
+    def right_outcomes(self) -> np.ndarray:
+        """Shape (rows, outcomes). A partial label accepts every outcome below it."""
+        return np.asarray((self.ends @ self.space.outcome_paths.T).astype(bool).toarray())
+
+    def log_odds(self) -> np.ndarray:
+        """Shape (tree nodes,). Biases that start there spare the first epochs from learning "no"."""
+        counts = self.counts() + 0.5
+        return np.log(counts / (len(self) + 1 - counts))
 
     def counts(self) -> np.ndarray:
         """Shape (tree nodes,): the number of rows at or below each node."""

@@ -46,10 +46,11 @@ def review(
     sheet = Sheet(flags.source(data), flags.options(parts.options), labelled=False)
     if export and not store.exists():
         raise InputError(f"{store} does not exist, so there is nothing to export. Review first, or give --store.")
-    stored = ReviewStore(store, digest(sheet.texts), data.name)
+    of_model, of_texts = model_digest(model), digest(sheet.texts)
+    stored = ReviewStore(store, of_texts, data.name)
     if destination:
         rate = stored.last_max_error if max_error is None else max_error
-        counts = Counter(ReviewRows(parts, model_digest(model), sheet, stored, rate).export(destination))
+        counts = Counter(ReviewRows(parts, of_model, sheet, stored, rate).export(destination))
         shown = ", ".join(f"{name or 'nobody'} {counts[name]:,}" for name in (*DECIDERS, "") if counts[name])
         log.info("Wrote %s to %s. Decided by: %s.", counted(len(sheet), "row"), export, shown)
         return
@@ -57,6 +58,6 @@ def review(
         known = (
             [(one.text, one.label) for one in replace(flags, sheet=None).examples(parts, examples)] if examples else []
         )
-        session = Review(ReviewRows(parts, model_digest(model), sheet, stored, max_error), known)
+        session = Review(ReviewRows(parts, of_model, sheet, stored, max_error), known)
         log.info("Decisions are kept in %s. Ctrl-C stops. Review at %s", store, address_of(listener))
-        run(review_service(session, digest([model_digest(model), sheet.texts])), listener)
+        run(review_service(session, digest([of_model, of_texts])), listener)

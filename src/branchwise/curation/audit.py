@@ -50,7 +50,7 @@ def _judged(decider: Decider, scores: list[np.ndarray], rows: Rows) -> Iterator[
     space, answers = decider.space, decider.answers(rows.texts, scores, None)
     if isinstance(decider, SinglePathDecider):
         outcomes = decider.outcome_probabilities(scores)
-        own = (outcomes * (rows.targets.ends @ space.paths[space.leaves].T).toarray()).sum(axis=1)
+        own = (outcomes * rows.targets.right_outcomes()).sum(axis=1)
         return zip(answers, own.tolist(), outcomes.max(axis=1).tolist(), strict=True)
     nodes = decider.probabilities(scores)
 

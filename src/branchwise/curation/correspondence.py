@@ -2,7 +2,7 @@
 
 from branchwise.data.entries import Origin, written_label
 from branchwise.data.labels import LabelReader
-from branchwise.data.spelling import folded
+from branchwise.data.spelling import folded_path
 from branchwise.data.tables.opening import open_table
 from branchwise.data.tables.table import Source, Wanted, column_number
 from branchwise.errors import InputError, quoted
@@ -28,16 +28,12 @@ class Correspondence:
                     "Mend that cell, or check --taxonomy, and that --old and --new are the right way round."
                 )
             for path in old.read(before, place).paths:
-                self._successors.setdefault(_key(path), {}).update(dict.fromkeys(reading.paths for reading in found))
+                self._successors.setdefault(folded_path(path), {}).update(dict.fromkeys(one.paths for one in found))
         if not self._successors:
             raise InputError(f"{source} has no rows under {quoted(columns[0])}. Check the file and --old.")
         self.has_paths = any(len(path) > 1 for path in self._successors)
 
     def successors(self, path: NodePath) -> list[tuple[NodePath, ...]] | None:
         """None when the table does not list the node, and empty when it ends without a successor."""
-        found = self._successors.get(_key(path))
+        found = self._successors.get(folded_path(path))
         return None if found is None else list(found)
-
-
-def _key(path: NodePath) -> NodePath:
-    return tuple(map(folded, path))

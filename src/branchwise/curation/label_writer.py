@@ -1,6 +1,6 @@
 """Paths as the cells of a label, in a form that reads back as the same paths."""
 
-from branchwise.data.entries import Levels, WrittenLabel, written_label
+from branchwise.data.entries import WrittenLabel, label_in
 from branchwise.data.labels import LabelReader
 from branchwise.data.options import DataOptions
 from branchwise.errors import InputError, quoted
@@ -21,7 +21,7 @@ class LabelWriter:
     def cells(self, label: Label, by_id: bool) -> tuple[str, ...]:
         """One for a single label column, or else one for each level."""
         for cells in (self._written(label, by_id), self._written(label, not by_id)):
-            read = self.reader.read(written_label(cells[0]) if len(self.options.label) == 1 else Levels(cells), "")
+            read = self.reader.read(label_in(cells, self.options), "")
             if set(deepest(read.paths)) >= set(label):  # an id stands for all of a concept's paths
                 return cells
         raise InputError(

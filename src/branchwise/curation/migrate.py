@@ -10,9 +10,9 @@ from branchwise.curation.correspondence import Correspondence
 from branchwise.curation.label_writer import LabelWriter
 from branchwise.curation.sentence_vectors import sentence_vectors
 from branchwise.curation.sheet import Column, Sheet
-from branchwise.data.entries import Levels, WrittenLabel
+from branchwise.data.entries import Levels, WrittenLabel, label_in
 from branchwise.data.labels import LabelReader
-from branchwise.data.spelling import folded
+from branchwise.data.spelling import folded_path
 from branchwise.data.tables.table import Source
 from branchwise.data.writers.destination import Destination
 from branchwise.errors import InputError, listed, quoted
@@ -53,8 +53,7 @@ class Migration:
                 continue
             label = deepest(path for one in own for path in (next(guesses) if len(one) > 1 else one[0]))
             cells = self.writer.cells(label, self._is_by_id(entry.label))
-            now = cells[0] if len(sheet.options.label) == 1 else Levels(cells)
-            unchanged = self._spelling(entry.label) == self._spelling(now)
+            unchanged = self._spelling(entry.label) == self._spelling(label_in(cells, sheet.options))
             kinds.append(GUESSED if any(len(one) > 1 for one in own) else SAME if unchanged else MOVED)
             if not unchanged:
                 labels[row] = cells
@@ -95,7 +94,7 @@ class Migration:
         return self.writer.is_by_id(cell) or (not above and any(map(str.isdigit, last)))
 
     def _spelling(self, cell: WrittenLabel) -> set[NodePath]:
-        return {tuple(map(folded, path)) for path in self.old.divided(cell)}
+        return set(map(folded_path, self.old.divided(cell)))
 
 
 def _guesses(rows: Sequence[tuple[str, list[Concept]]], taxonomy: Taxonomy) -> list[Concept]:

@@ -21,7 +21,6 @@ class Review:
         self.rows, self.taxonomy, self._done = rows, rows.space.taxonomy, rows.store.decisions()
         self._queue = OrderedDict.fromkeys(rows.in_order())
         decided = {one.row: rows.chosen(one) for one in self._done if one.nodes}
-        self._skipped = {one.row for one in self._done if not one.nodes and one.row in self._queue}
         for one in self._done:
             if one.row in decided:
                 self._queue.pop(one.row, None)
@@ -43,7 +42,6 @@ class Review:
             raise InputError("That row has already been decided, perhaps in another tab. Reload the page.")
         if nodes is None:
             self._done.append(self.rows.store.add(row, None))
-            self._skipped.add(row)
             self._queue.move_to_end(row)
             return
         if not nodes or not all(0 <= node < len(self.taxonomy) for node in nodes):
@@ -63,8 +61,6 @@ class Review:
         row = self._done.pop().row
         if row in self._decided:
             self._similar.remove(self._decided.pop(row))
-        else:
-            self._skipped.discard(row)
         self._queue[row] = None
         self._queue.move_to_end(row, last=False)
 
@@ -82,7 +78,7 @@ class Review:
             "number": row,
             "place": rows.sheet.origin.at(rows.sheet.entries[row].line),
             "text": text[:_SHOWN_CHARACTERS] + "…" * (len(text) > _SHOWN_CHARACTERS),
-            "skipped": row in self._skipped,
+            "skipped": any(one.row == row for one in self._done),
             "unknown_label": [path for path in label if path not in index],
             "choices": [{"node": node, "confidence": confidences.get(node), "note": notes.get(node)} for node in nodes],
             "marked": marked,

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from branchwise.data.cells import cell_text, distinct_names
-from branchwise.data.entries import Entries, Entry, Origin, joined, text_parts, written_label
+from branchwise.data.entries import Entries, Entry, Origin, joined, label_in, text_parts
 from branchwise.data.options import DataOptions
 from branchwise.data.spelling import folded
 from branchwise.data.tables.opening import open_table
@@ -41,7 +41,7 @@ class Sheet:
         labels = [self.column(name) for name in options.label]
         groups = self.column(options.group) if options.group else [""] * len(rows)
         self.entries = [
-            Entry(row.line, parts, written_label(label[0] if len(label) == 1 else tuple(label)), cell_text(group))
+            Entry(row.line, parts, label_in(label, options), cell_text(group))
             for (row, parts), group, *label in zip(rows, groups, *labels, strict=True)
         ]
         self.texts = [joined(entry.parts) for entry in self.entries]

@@ -72,6 +72,11 @@ def written_label(value: Any) -> WrittenLabel:
     return cell_text(value)
 
 
+def label_in(cells: Sequence[Any], options: DataOptions) -> WrittenLabel:
+    """One label column holds a whole label, and several hold a level each."""
+    return written_label(cells[0] if len(options.label) == 1 else tuple(cells))
+
+
 def text_parts(table: Table, text_columns: Sequence[str]) -> Iterator[tuple[Row, tuple[str, ...]]]:
     """Each row with its text cells."""
     numbers = [0] if table.plain else [column_number(table.name, table.columns, column) for column in text_columns]
@@ -91,8 +96,7 @@ def read_entries(source: Source, options: DataOptions) -> Entries:
     )
 
     def entry(row: Row, parts: tuple[str, ...]) -> Entry:
-        cells = [row.cells[number] for number in labels]
-        label = written_label(cells[0] if len(cells) == 1 else tuple(cells))
+        label = label_in([row.cells[number] for number in labels], options)
         return Entry(row.line, parts, label, cell_text(row.cells[groups[0]]) if groups else "")
 
     entries = (entry(row, parts) for row, parts in text_parts(table, options.text) if not is_blank(row))

@@ -21,9 +21,13 @@ def folded(name: str) -> str:
     return tidy(unicodedata.normalize("NFKC", name).casefold())
 
 
+def folded_path(path: NodePath) -> NodePath:
+    return tuple(map(folded, path))
+
+
 def commonest_spellings(rows: Mapping[NodePath, int]) -> dict[NodePath, NodePath]:
     """For each path as written, with its number of rows: the path in the spelling that most rows use."""
-    keys = {path: tuple(map(folded, path)) for path in rows}
+    keys = {path: folded_path(path) for path in rows}
     votes: defaultdict[NodePath, Counter[str]] = defaultdict(Counter)
     for path, key in sorted(keys.items()):  # sorted, so that a tie does not depend on the order of the rows
         for depth, name in enumerate(path, 1):

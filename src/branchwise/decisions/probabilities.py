@@ -16,7 +16,7 @@ def path_weights(space: LabelSpace, level_weights: np.ndarray) -> sparse.csr_arr
     tree = space.tree
     mean_from_level = np.cumsum(level_weights[::-1])[::-1] / np.arange(tree.depth, 0, -1)
     per_node = np.where(tree.is_leaf, mean_from_level[tree.level], level_weights[tree.level])
-    return sparse.csr_array(space.paths[space.leaves] * per_node.astype(np.float32))
+    return sparse.csr_array(space.outcome_paths * per_node.astype(np.float32))
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
@@ -29,7 +29,7 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 
 def node_probabilities(space: LabelSpace, outcome_probabilities: np.ndarray) -> np.ndarray:
     """(rows, outcomes) to (rows, taxonomy nodes): the sum over the outcomes at or below each node."""
-    sums = (outcome_probabilities @ space.paths[space.leaves])[:, space.visible]
+    sums = (outcome_probabilities @ space.outcome_paths)[:, space.visible]
     return capped_by_parent(space.taxonomy, np.minimum(sums, 1))  # rounding alone can lift a child over its parent
 
 

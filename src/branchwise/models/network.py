@@ -110,5 +110,4 @@ def later_epochs(steps_per_epoch: int) -> int:
 
 
 def prior_logits(fit: Rows) -> Tensor:
-    """Shape (tree nodes,): the log-odds of each node. Starting there spares the first epochs from learning "no"."""
-    return torch.logit(torch.from_numpy((fit.targets.counts() + 0.5) / (len(fit) + 1))).float()
+    return torch.from_numpy(fit.targets.log_odds()).float()
