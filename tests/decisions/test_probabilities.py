@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from samples import seeds, trees
 from scipy.special import expit, softmax
 
+import branchwise
 from branchwise.decisions.answers import best_columns
 from branchwise.decisions.decider import fit_decider
 from branchwise.decisions.multi_path import MultiPathDecider
@@ -83,3 +84,18 @@ def test_the_best_columns_are_those_of_a_stable_sort(width, count, seed):
     values = np.random.default_rng(seed).integers(-1, 4, (3, width)).astype("f")
     expected = [sorted(range(width), key=lambda column: -row[column])[:count] for row in values]
     assert best_columns(values, count).tolist() == expected
+
+
+def test_confidences_allow_for_classes_that_no_training_row_has():
+    """A fifth of all rows are of a class of their own, and the others give theirs away."""
+
+    def rows(first, count):
+        numbers = range(first, first + count)
+        labels = [f"rare{number}" if number % 5 == 0 else f"common{number % 5}" for number in numbers]
+        return [f"{number % 5 or number % 4 + 1}kind {number}" for number in numbers], labels
+
+    model = branchwise.train(*rows(0, 1500), model="linear")
+    texts, labels = rows(1500, 500)
+    answers = model.predict(texts)
+    assert np.mean([answer.path == (label,) for answer, label in zip(answers, labels, strict=True)]) == 0.8
+    assert np.mean([answer.confidence for answer in answers]) == pytest.approx(0.8, abs=0.04)

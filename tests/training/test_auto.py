@@ -50,9 +50,17 @@ def test_prototypes_are_tried_when_leaves_have_few_rows(tiny):
     assert "rows per leaf" in many["skipped"]["prototypes"]
 
 
+def test_the_bag_is_tried_from_a_thousand_rows(tiny):
+    settings = {"encoder": tiny["bhcn"]["encoder"], "embeddings": tiny["bhcn"]["encoder"], "epochs": 1}
+    few, many = (branchwise.train(*shop(rows), settings=settings).manifest for rows in (200, 1400))
+    assert "1,000 training rows" in few["skipped"]["bag"]
+    assert [one["model"] for one in many["tried"]] == ["linear", "bag", "hidilated", "bhcn"]
+
+
 def test_without_an_encoder_it_says_so_and_delivers_the_linear_model(cli, monkeypatch):
     monkeypatch.setattr(language, "ENGLISH_ENCODER", "no-such/encoder")
-    run = cli("train", shop_file(Path("rows.csv")), "-o", "model", "--json")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", "empty")
+    run = cli("train", shop_file(Path("rows.csv"), 1400), "-o", "model", "--json")
     assert "Going on without bhcn" in run.err and "no-such/encoder" in run.json["skipped"]["bhcn"]
     manifest = branchwise.load("model").manifest
     assert [member["model"] for member in manifest["members"]] == ["linear"]

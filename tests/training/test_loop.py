@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from samples import seeds, shop
 
 import branchwise
+from branchwise import pace
 from branchwise.models.bhcn.scorer import BhcnScorer
-from branchwise.training import pace
 from branchwise.training.batching import shuffled_batches
 
 

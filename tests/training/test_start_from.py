@@ -14,6 +14,7 @@ from branchwise.taxonomy import Node, Taxonomy, matched_nodes
 
 STILL = {
     "linear": {"c": 1e-9},
+    "bag": {"ngram_lr": 1e-12, "node_lr": 1e-12},
     "prototypes": {},
     "bhcn": {"encoder_lr": 1e-12, "classifier_lr": 1e-12, "head_lr": 1e-12, "epochs": 1},
     "hidilated": {"lr": 1e-12, "embedding_lr": 1e-12, "epochs": 1},
@@ -58,11 +59,11 @@ def test_a_new_node_is_learned_and_the_others_stay(earlier):
 
 
 @pytest.mark.parametrize("name", SCORERS)
-def test_stored_models_go_on_with_their_nodes_and_no_promise(name, caplog):
+def test_stored_models_go_on_with_their_nodes(name, caplog):
     stored = branchwise.load(ROOT / "tests" / "stored" / "format-1" / name)
     later = branchwise.train(*shop(60, multi_path=stored.multi_path), start_from=stored)
     assert set(later.taxonomy.index) >= set(stored.taxonomy.index)
-    assert "does not say which rows" in caplog.text
+    assert ("does not say which rows" in caplog.text) == (name != "bag")  # only that folder lists its rows
 
 
 def test_a_renamed_node_keeps_its_weights_by_its_id(cli):

@@ -29,6 +29,19 @@ class SinglePathDecider:
         terms = np.stack([member[rows] @ level.T for member in scores for level in levels])
         return cls(space, fit_weights(terms, targets[rows]).reshape(len(scores), depth))
 
+    def tempered(self, scores: Sequence[np.ndarray], share: float) -> "SinglePathDecider":
+        """With the same answers, and a mean confidence on these rows that is lower by `share` of itself."""
+        from scipy.optimize import minimize_scalar  # slow to import, and prediction does not need it
+
+        probabilities = self.outcome_probabilities(scores)
+        logs, wanted = np.log(probabilities + 1e-30), (1 - share) * probabilities.max(axis=1).mean()
+
+        def gap(factor: float) -> float:
+            return float(abs(softmax(np.float32(factor) * logs).max(axis=1).mean() - wanted))
+
+        found = minimize_scalar(gap, bounds=(0.5, 1), method="bounded", options={"xatol": 1e-3})
+        return SinglePathDecider(self.space, self.weights * found.x)
+
     def arrays(self) -> dict[str, np.ndarray]:
         return {"weights": self.weights}
 
@@ -42,7 +55,7 @@ class SinglePathDecider:
         return node_probabilities(self.space, self.outcome_probabilities(scores))
 
     def log_loss(self, scores: Sequence[np.ndarray], targets: Targets) -> float:
-        right = _right_outcomes(targets) * self.outcome_probabilities(scores)
+        right = targets.right_outcomes() * self.outcome_probabilities(scores)
         return float(-np.log(right.sum(axis=1) + 1e-12).mean())
 
     def answers(
@@ -55,7 +68,7 @@ class SinglePathDecider:
         """`under` marks, per row, the tree nodes that the answer is known to lie at or below. None marked is any."""
         allowed = None
         if under is not None:
-            allowed = (under @ self.space.paths[self.space.leaves].T).toarray() > 0
+            allowed = (under @ self.space.outcome_paths.T).toarray() > 0
             allowed[~allowed.any(axis=1)] = True
         probabilities = self.outcome_probabilities(scores, allowed)
         if allowed is not None:
@@ -85,7 +98,7 @@ def fit_weights(terms: np.ndarray, targets: Targets) -> np.ndarray:
     if not rows:
         return np.ones(count)
     flat = (terms - terms.max(axis=2, keepdims=True)).reshape(count, -1)
-    row, outcome = _right_outcomes(targets).nonzero()
+    row, outcome = targets.right_outcomes().nonzero()
 
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
         scores = np.einsum("t,tc->c", weights.astype(np.float32), flat).reshape(rows, -1)
@@ -99,9 +112,3 @@ def fit_weights(terms: np.ndarray, targets: Targets) -> np.ndarray:
     start, bounds = np.full(count, 1 / count), [(0, None)] * count
     fitted = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5})
     return np.asarray(fitted.x)
-
-
-def _right_outcomes(targets: Targets) -> np.ndarray:
-    """Shape (rows, outcomes). A partial label accepts every outcome below it."""
-    space = targets.space
-    return np.asarray((targets.ends @ space.paths[space.leaves].T).astype(bool).toarray())

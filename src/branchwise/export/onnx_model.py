@@ -32,7 +32,7 @@ def exported(parts: ModelParts, int8: bool, check: Sequence[Example]) -> ModelPa
         raise InputError("This model is already exported. Export the model that it was made from.")
     networks = {name: scorer for name, scorer in parts.members.items() if isinstance(scorer, NetworkScorer)}
     if not networks:
-        log.info("The linear model needs no torch as it is, so it is copied.")
+        log.info("This model needs no torch as it is, so it is copied.")
     new = replace(parts, members=parts.members | {name: _converted(name, one, int8) for name, one in networks.items()})
     rows = [row for row in check if row.text.strip()]
     record = {"int8": int8 and bool(networks), **_comparison(parts, new, rows or _probes(parts))}

@@ -1,8 +1,9 @@
 """Word and character n-grams as 64-bit hashes, computed for many texts at once.
 
-Saved linear models hold these hashes, so a change to them is a change of the model format.
+Saved models hold these hashes, so a change to them is a change of the model format.
 """
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,6 +20,7 @@ _IN_WORD[:0xC0] = [chr(code).isalnum() for code in range(0xC0)]
 _IN_WORD[0x2000:0x2070] = _IN_WORD[0x3000:0x3005] = _IN_WORD[0x3008:0x3020] = False  # punctuation
 _UNSPACED = np.zeros(1 << 16, dtype=bool)  # scripts without spaces between words, and emoji past the table
 _UNSPACED[0x0E00:0x1100] = _UNSPACED[0x1780:0x1800] = _UNSPACED[0x3040:] = True
+_PAST_TWO = re.compile(r"(.)(?=\1\1)")  # what a run of one character has beyond two
 
 
 class Grams(NamedTuple):
@@ -32,11 +34,23 @@ def _plain(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_AS_TYPED)
 
 
+class _Shapes(dict[int, str]):
+    """For `str.translate`: one mark each for capitals, other letters and digits."""
+
+    def __missing__(self, code: int) -> str:
+        one = chr(code)
+        return self.setdefault(code, "u" if one.isupper() else "l" if one.isalpha() else "0" if one.isdigit() else one)
+
+
+_SHAPES = _Shapes()
+
+
 class JoinedTexts:
     """Texts laid end to end with a space on each side, so that any stretch's hash is a difference of two sums."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        spaced = [f" {' '.join(_plain(text).casefold().split())} " for text in texts]
+        self._texts = list(map(_plain, texts))
+        spaced = [f" {' '.join(text.casefold().split())} " for text in self._texts]
         self.codes = np.frombuffer("".join(spaced).encode("utf-32-le"), dtype=np.uint32)
         self.row = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) for text in spaced])
         powers, self._inverses = (
@@ -46,14 +60,22 @@ class JoinedTexts:
 
     def words(self) -> Grams:
         """Words and pairs of words. In a script without spaces, every character is a word."""
-        in_word, alone = _IN_WORD.take(self.codes, mode="clip"), _UNSPACED.take(self.codes, mode="clip")
-        border = ~in_word | alone
-        starts = np.flatnonzero(in_word[1:] & (border[:-1] | alone[1:])) + 1
-        ends = np.flatnonzero(in_word[:-1] & (border[1:] | alone[:-1])) + 1
-        rows, hashes = self._grams(starts, ends)
-        paired = rows[:-1] == rows[1:]
-        pairs = (hashes[:-1] * _PAIR + hashes[1:])[paired]
-        return Grams(np.concatenate([rows, rows[1:][paired]]), np.concatenate([hashes, pairs]))
+        return _with_pairs(self._single_words())
+
+    def ends(self) -> Grams:
+        """The first and last word and pair of words, where titles have their brand and their kind of thing."""
+        words, found = self._single_words(), []
+        for rows, hashes in (words, _pairs(words)):
+            changes = np.diff(rows, prepend=-1, append=-1) != 0
+            found += [Grams(rows[changes[:-1]], hashes[changes[:-1]]), Grams(rows[changes[1:]], ~hashes[changes[1:]])]
+        return _together(found)
+
+    def shapes(self) -> Grams:
+        """The words' capitals, digits and punctuation, alone and in pairs. They tell who wrote a title."""
+        shaped = JoinedTexts([f"^ {_PAST_TWO.sub('', text.translate(_SHAPES))} $" for text in self._texts])
+        spaces = np.flatnonzero(shaped.codes == _SPACE)
+        apart = np.diff(spaces) > 1
+        return _with_pairs(shaped._grams(spaces[:-1][apart] + 1, spaces[1:][apart]))
 
     def characters(self) -> Grams:
         """Every 3, 4 and 5 characters with no space inside them."""
@@ -63,7 +85,28 @@ class JoinedTexts:
             unbroken = unbroken[:-1] & solid[size - 2 : -1]
             starts = np.flatnonzero(unbroken)
             found.append(self._grams(starts, starts + size))
-        return Grams(*map(np.concatenate, zip(*found, strict=True)))
+        return _together(found)
+
+    def _single_words(self) -> Grams:
+        in_word, alone = _IN_WORD.take(self.codes, mode="clip"), _UNSPACED.take(self.codes, mode="clip")
+        border = ~in_word | alone
+        starts = np.flatnonzero(in_word[1:] & (border[:-1] | alone[1:])) + 1
+        ends = np.flatnonzero(in_word[:-1] & (border[1:] | alone[:-1])) + 1
+        return self._grams(starts, ends)
 
     def _grams(self, starts: np.ndarray, ends: np.ndarray) -> Grams:
         return Grams(self.row[starts], (self._sums[ends] - self._sums[starts]) * self._inverses[starts])
+
+
+def _pairs(words: Grams) -> Grams:
+    rows, hashes = words
+    paired = rows[:-1] == rows[1:]
+    return Grams(rows[1:][paired], (hashes[:-1] * _PAIR + hashes[1:])[paired])
+
+
+def _with_pairs(words: Grams) -> Grams:
+    return _together([words, _pairs(words)])
+
+
+def _together(parts: Sequence[Grams]) -> Grams:
+    return Grams(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,13 +1,16 @@
-"""Sublinear TF-IDF, with the words and the character n-grams each scaled to unit length."""
+"""Sublinear TF-IDF, with each kind of n-gram scaled to a length of its own."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy import sparse
 
 from branchwise.features.ngrams import Grams, JoinedTexts
 
+_LENGTHS = {"words": 1.0, "characters": 1.0, "ends": 0.45, "shapes": 0.45}
+_SHORT_TEXT = 300  # characters; in longer texts the words say enough
 _CHARACTERS_AT_ONCE = 1 << 20
 _ROW_MIX = np.uint64(0xD6E8FEB86659FD93)
 
@@ -28,11 +31,11 @@ class _Block:
         cells = (np.ones(known.sum(), dtype=np.float32), (grams.rows[order[known]], columns[known]))
         return sparse.csr_array(cells, shape=(rows, len(self.vocabulary)))
 
-    def vectors(self, grams: Grams, rows: int) -> sparse.csr_array:
+    def vectors(self, grams: Grams, rows: int, length: float) -> sparse.csr_array:
         matrix = self.counts(grams, rows)
         values = (1 + np.log(matrix.data)) * self.idf[matrix.indices]
         row = np.repeat(np.arange(rows), np.diff(matrix.indptr))
-        matrix.data = values / np.sqrt(np.bincount(row, values * values), dtype=np.float32)[row]
+        matrix.data = length * values / np.sqrt(np.bincount(row, values * values), dtype=np.float32)[row]
         return matrix
 
 
@@ -41,9 +44,10 @@ class Tfidf:
     blocks: dict[str, _Block]  # by the method of JoinedTexts that gives their n-grams
 
     @classmethod
-    def fit(cls, texts: Sequence[str], characters: bool) -> "Tfidf":
+    def fit(cls, texts: Sequence[str], characters: bool, form: bool = False) -> "Tfidf":
+        """With `form`, also the ends of the texts and the shapes of their words."""
         blocks = {}
-        for kind in ("words", "characters")[: 1 + characters]:
+        for kind in compress(_LENGTHS, (True, characters, form, form)):
             # Each hash once for every row that has it.
             once = []
             for chunk in _chunks(texts):
@@ -53,10 +57,10 @@ class Tfidf:
             blocks[kind] = _Block(vocabulary, (1 + np.log((1 + len(texts)) / (1 + rows_with))).astype(np.float32))
         return cls(blocks)
 
-    def extended(self, texts: Sequence[str]) -> tuple["Tfidf", np.ndarray]:
-        """With the new n-grams of `texts` too, and the column there of each column here. Known ones keep their idf."""
+    def extended(self, later: "Tfidf") -> tuple["Tfidf", np.ndarray]:
+        """With the n-grams of `later` too, and the column there of each column here. Known ones keep their idf."""
         blocks, columns, first = {}, [], 0
-        for kind, new in Tfidf.fit(texts, "characters" in self.blocks).blocks.items():
+        for kind, new in later.blocks.items():
             old = self.blocks[kind]
             vocabulary, found = np.unique(np.concatenate([old.vocabulary, new.vocabulary]), return_index=True)
             rarer = old.idf.max(initial=0) - new.idf.max(initial=0)  # a new n-gram was in none of the earlier rows
@@ -65,9 +69,15 @@ class Tfidf:
             first += len(vocabulary)
         return Tfidf(blocks), np.concatenate(columns)
 
+    def reweighted(self, factors: np.ndarray) -> "Tfidf":
+        """Shape of factors: (width,). An n-gram whose factor is 0 is left out."""
+        parts = np.split(factors, np.cumsum([len(block.idf) for block in self.blocks.values()])[:-1])
+        pairs = zip(self.blocks.items(), parts, strict=True)
+        return Tfidf({kind: _Block(one.vocabulary[own > 0], (one.idf * own)[own > 0]) for (kind, one), own in pairs})
+
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Tfidf":
-        kinds = [kind for kind in ("words", "characters") if f"{kind}.idf" in arrays]
+        kinds = [kind for kind in _LENGTHS if f"{kind}.idf" in arrays]
         return cls({kind: _Block(arrays[f"{kind}.vocabulary"], arrays[f"{kind}.idf"]) for kind in kinds})
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -82,9 +92,15 @@ class Tfidf:
         parts = []
         for chunk in _chunks(texts):
             joined = JoinedTexts(chunk)
-            blocks = [block.vectors(getattr(joined, kind)(), len(chunk)) for kind, block in self.blocks.items()]
+            blocks = [
+                one.vectors(getattr(joined, kind)(), len(chunk), _LENGTHS[kind]) for kind, one in self.blocks.items()
+            ]
             parts.append(sparse.hstack(blocks, format="csr"))
         return sparse.vstack(parts, format="csr")
+
+
+def are_short(texts: Sequence[str]) -> bool:
+    return bool(np.mean([len(text) for text in texts]) < _SHORT_TEXT)
 
 
 def _chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:

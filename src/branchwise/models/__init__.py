@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 AUTO = DEFAULT_MODEL = "auto"
 SCORERS = {
+    "bag": "BagScorer",
     "bhcn": "BhcnScorer",
     "hidilated": "HiDilatedScorer",
     "linear": "LinearScorer",

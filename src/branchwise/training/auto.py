@@ -4,10 +4,9 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from branchwise.data.dataset import Dataset
 from branchwise.errors import InputError, Unavailable
+from branchwise.features.tfidf import are_short
 from branchwise.models import SCORERS
 from branchwise.models.scorer import Job
 from branchwise.progress import Deadline, log
@@ -20,10 +19,9 @@ if TYPE_CHECKING:
 # The setting that names what each downloads. The faster come first, so that the time they leave is used.
 _SOURCES = {"prototypes": "encoder", "hidilated": "embeddings", "bhcn": "encoder"}
 _FEW_ROWS_PER_LEAF = 20  # the prototypes are for classes too small to train weights on
-_ROWS_FOR_HIDILATED = 1000  # it learns all but its word vectors from the rows
-_LONG_TEXT = 300  # characters
-_HIDILATED_SHARE = {False: 0.35, True: 0.6}  # of the networks' time, by whether texts are long
-_LINEAR_SHARE, _PROTOTYPES_SHARE = 0.5, 0.7
+_FEWEST_ROWS = 1000  # for the bag and HiDilated, which learn nearly everything from the rows
+_HIDILATED_SHARE = {True: 0.35, False: 0.6}  # of the networks' time, by whether texts are short
+_LINEAR_SHARE, _BAG_SHARE, _PROTOTYPES_SHARE = 0.5, 0.3, 0.7
 _SECONDS_FOR_A_NETWORK = 20
 _TRAINING_PER_SCORING = 3  # the time that a row takes to train on, against scoring it
 _TIME_TO_TRAIN = 0.96  # of the time left; the rest goes to saving
@@ -63,14 +61,16 @@ def auto_members(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[li
         if not has_time("bhcn", plan.saved.earlier_seconds + deadline.seconds_left() - epoch):
             del networks["bhcn"]
 
-    long = bool(np.mean([len(text) for text in job.fit.texts]) > _LONG_TEXT)
     shares = {
         "linear": _LINEAR_SHARE if networks else 1,
+        "bag": _BAG_SHARE if networks else 1,
         "prototypes": _PROTOTYPES_SHARE,
-        "hidilated": _HIDILATED_SHARE[long] if "bhcn" in networks else 1,
+        "hidilated": _HIDILATED_SHARE[are_short(job.fit.texts)] if "bhcn" in networks else 1,
     }
     members: list[Member] = []
-    names = [*(["linear"] if "linear" not in unsuited else []), *networks]
+    if not networks and not job.start:
+        skipped.setdefault("bag", "Without the networks, the linear model is delivered alone.")
+    names = [*(name for name in ("linear", "bag") if name not in skipped), *networks]
     for name in names:
         seconds = deadline.seconds_left() - later * sum(member.seconds_per_row for member in members)
         # Choosing a blend of n members takes about as long as n squared calibrations of one.
@@ -91,8 +91,10 @@ def _unsuited(plan: Plan, job: Job) -> dict[str, str]:
     reasons = {}
     if len(job.fit) >= _FEW_ROWS_PER_LEAF * len(job.fit.targets.space.leaves):
         reasons["prototypes"] = f"They are for data with fewer than {_FEW_ROWS_PER_LEAF} rows per leaf."
-    if len(job.fit) < _ROWS_FOR_HIDILATED and _SOURCES["hidilated"] not in plan.settings["hidilated"].model_fields_set:
-        reasons["hidilated"] = f"It needs {_ROWS_FOR_HIDILATED:,} training rows."
+    if len(job.fit) < _FEWEST_ROWS:
+        reasons["bag"] = f"It needs {_FEWEST_ROWS:,} training rows."
+        if _SOURCES["hidilated"] not in plan.settings["hidilated"].model_fields_set:
+            reasons["hidilated"] = reasons["bag"]
     return reasons
 
 

@@ -15,7 +15,7 @@ from branchwise.progress import log
 from branchwise.storage import ModelParts
 from branchwise.training.carrying import split_seed
 from branchwise.training.held_out import HeldOut, within_memory
-from branchwise.training.run import data_digest
+from branchwise.training.identity import digest
 
 _FEWEST_ROWS = 100
 _MOSTLY_SEEN = 0.75  # at least 80% of a training file is fit rows
@@ -23,7 +23,7 @@ _MOSTLY_SEEN = 0.75  # at least 80% of a training file is fit rows
 
 def calibrated(parts: ModelParts, examples: Iterable[Example]) -> ModelParts:
     """Half of the rows fit the blend and the confidences, and the other half prove error rates."""
-    (rows, digest), space = _new_rows(parts, examples), parts.decider.space
+    (rows, rows_digest), space = _new_rows(parts, examples), parts.decider.space
     texts, labels = [row.text for row in rows], [row.label for row in rows]
     split = halved_rows(texts, [row.group for row in rows], parts.training["seed"])
     held_out = HeldOut(texts, labels, within_memory(split.choose, space), split.promise, split.counts)
@@ -44,20 +44,20 @@ def calibrated(parts: ModelParts, examples: Iterable[Example]) -> ModelParts:
         "rows": parts.training["rows"] | {"choose": len(split.choose), "promise": len(split.promise)},
         "held_out": figures,
         "calibrated": True,
-        "calibration_digest": digest,
+        "calibration_digest": rows_digest,
     }
     return held_out.with_evidence(replace(parts, decider=decider, training=parts.training | record), scores)
 
 
 def proved_again(parts: ModelParts, examples: Iterable[Example]) -> ModelParts:
     """For members that have changed a little: the confidences stay as they were fitted, and all rows prove rates."""
-    rows, digest = _new_rows(parts, examples)
+    rows, rows_digest = _new_rows(parts, examples)
     if not len(parts.control.choose):
         raise InputError("The model was not calibrated before the export either.")
     texts, labels = [row.text for row in rows], [row.label for row in rows]
     counts = halved_rows(texts, [row.group for row in rows], parts.training["seed"]).counts
     proved = HeldOut(texts, labels, np.arange(0), np.arange(len(rows)), counts).with_evidence(parts, [])
-    record = {"rows": parts.training["rows"] | {"promise": len(rows)}, "calibration_digest": digest}
+    record = {"rows": parts.training["rows"] | {"promise": len(rows)}, "calibration_digest": rows_digest}
     control = replace(parts.control, promise=proved.control.promise)
     return replace(parts, control=control, training=parts.training | record)
 
@@ -70,11 +70,11 @@ def _new_rows(parts: ModelParts, examples: Iterable[Example]) -> tuple[list[Exam
             f"Calibration needs {_FEWEST_ROWS} rows with a text and a label, and there are {len(rows):,}. Label more."
         )
     texts = [row.text for row in rows]
-    digest = data_digest(texts, [row.label for row in rows])
+    rows_digest = digest([texts, [row.label for row in rows]])
     seen = np.isin(text_hashes(texts, split_seed(parts)), () if parts.trained_on is None else parts.trained_on)
     new = list(compress(rows, ~seen)) if seen.mean() > _MOSTLY_SEEN else rows
-    if len(new) < _FEWEST_ROWS or digest == parts.training["data_digest"]:
+    if len(new) < _FEWEST_ROWS or rows_digest == parts.training["data_digest"]:
         raise InputError("The model was trained on these rows, so they would make it overconfident. Give new ones.")
     if len(new) < len(rows):
         log.warning("Left out %s whose text trained the model.", counted(len(rows) - len(new), "row"))
-    return new, digest
+    return new, rows_digest

@@ -11,11 +11,11 @@ import numpy as np
 from branchwise.decisions.decider import fit_decider
 from branchwise.models.network import NetworkScorer, Stage
 from branchwise.models.scorer import Job, Rows
+from branchwise.pace import Pace
 from branchwise.progress import log, progress
 from branchwise.training.batching import shuffled_batches
 from branchwise.training.cached_vectors import cached_vectors
 from branchwise.training.interrupts import deferred_interrupts
-from branchwise.training.pace import Pace
 from branchwise.training.plan import Plan
 from branchwise.training.saved_run import Snapshot
 from branchwise.training.stepper import Stepper

@@ -1,9 +1,6 @@
 """One training run: split the rows, train the members, blend them, and record what happened."""
 
-import hashlib
-import json
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,8 +10,10 @@ import numpy as np
 from branchwise.data.dataset import Dataset
 from branchwise.data.splitting import Split, split_rows
 from branchwise.decisions.blending import useful_blend
+from branchwise.decisions.decider import Decider
+from branchwise.decisions.single_path import SinglePathDecider
 from branchwise.errors import InputError, counted
-from branchwise.label_space import Label, LabelSpace
+from branchwise.label_space import LabelSpace
 from branchwise.models import AUTO
 from branchwise.models.scorer import Job, Rows
 from branchwise.models.settings import TorchSettings
@@ -50,11 +49,13 @@ def trained(dataset: Dataset, plan: Plan, progress_folder: Path | None = None) -
         counts = np.maximum(counts, job.start.rows)
         if not len(job.choose) and list(kept) == list(plan.start.members):
             decider = carrying.carried_decider(plan.start.decider, decider, job.start)
+    if len(job.choose) and not dataset.valid:
+        decider = _allowing_for_new_classes(decider, scores, counts)
     parts = ModelParts(dataset.options, scorers, decider, counts[decider.space.visible], trained_on=split.trained_on)
     parts = held_out.with_evidence(parts, scores)
     record = {
         "seed": plan.seed,
-        "data_digest": data_digest(held_out.texts, held_out.labels),
+        "data_digest": digest([held_out.texts, held_out.labels]),
         "run_digest": digest(identity),
         "rows": {"fit": len(split.fit), "choose": len(split.choose), "promise": len(split.promise)},
         "split": {"seed": split.seed, "choose_share": split.choose_share, "promise_share": split.promise_share},
@@ -88,10 +89,6 @@ def dismiss_team(dataset: Dataset, plan: Plan) -> None:
     plan.team.shared(None)
 
 
-def data_digest(texts: Sequence[str], labels: Sequence[Label]) -> str:
-    return hashlib.sha256(json.dumps([texts, labels]).encode()).hexdigest()
-
-
 def prepared(dataset: Dataset, plan: Plan) -> tuple[Job, Split, HeldOut]:
     files, start = dataset.files, plan.start
     texts, labels = [text for file in files for text in file.texts], [one for file in files for one in file.labels]
@@ -122,6 +119,14 @@ def _one_member(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[lis
     network = untrained_network(plan.model, settings, job, dataset) if isinstance(settings, TorchSettings) else None
     job = replace(job, deadline=Deadline(plan.deadline.seconds_left() * _TIME_TO_TRAIN))
     return [trained_member(plan.model, network, job, plan, later)], {}
+
+
+def _allowing_for_new_classes(decider: Decider, scores: list[np.ndarray], counts: np.ndarray) -> Decider:
+    """Every choose row's class has fit rows, and a new row's may not. Classes of one row say how often (Good, 1953)."""
+    rows = counts[decider.space.leaves]
+    if isinstance(decider, SinglePathDecider) and (single := np.count_nonzero(rows == 1)):
+        return decider.tempered(scores, single / rows.sum())
+    return decider
 
 
 def _tried(member: Member, kept: bool, held_out: HeldOut) -> dict[str, Any]:

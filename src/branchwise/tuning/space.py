@@ -17,6 +17,11 @@ _MODES = ("uniform", "log", "choice", "fixed")
 _PUBLISHED_NAMES = {"bhcn": "db_bhcn"}
 _DEFAULTS: dict[str, dict[str, tuple[str, list[Any]]]] = {
     "linear": {"c": ("log", [0.1, 10]), "char_ngrams": ("choice", [True, False])},
+    "bag": {
+        "ngram_lr": ("log", [0.1, 2]),
+        "node_lr": ("log", [5e-4, 6e-3]),
+        "ngram_dropout": ("uniform", [0.1, 0.6]),
+    },
     "prototypes": {"name_weight": ("log", [0.2, 10])},
     "bhcn": {
         "encoder_lr": ("log", [3e-5, 4e-4]),

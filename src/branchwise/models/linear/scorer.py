@@ -12,7 +12,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 from scipy import sparse
 
-from branchwise.features.tfidf import Tfidf
+from branchwise.features.tfidf import Tfidf, are_short
 from branchwise.label_space import LabelSpace, Targets
 from branchwise.models.linear.margins import fit_slopes, mapped
 from branchwise.models.linear.settings import Settings
@@ -20,7 +20,6 @@ from branchwise.models.linear.svm import BLANK_BIAS, Prior, fit_svms
 from branchwise.models.scorer import Job, Rows, Scorer
 
 _FILE = "weights.safetensors"
-_SHORT_TEXT = 300  # characters; in longer texts the words say enough
 _ROWS_PER_COST = 50_000  # many rows bear a closer fit
 _EPOCHS_TO_GO_ON = 2  # after one, the classes of the last rows win too often
 _DENSE_SHARE = 0.1  # of the SVMs; a feature that more of them use is multiplied faster as a dense row
@@ -43,9 +42,8 @@ class LinearScorer(Scorer):
     @classmethod
     def create(cls, settings: Settings, job: Job) -> Self:
         space = job.fit.targets.space
-        short = bool(np.mean([len(text) for text in job.fit.texts]) < _SHORT_TEXT)
         cost = 1.0 if space.multi_path else min(2.0, max(0.5, round(len(job.fit) / _ROWS_PER_COST, 1)))
-        settings = settings.with_defaults(c=cost, char_ngrams=short)
+        settings = settings.with_defaults(c=cost, char_ngrams=are_short(job.fit.texts))
         fit = job.fit.with_node_names() if settings.node_names else job.fit
         return cls._fitted(settings, job, fit, Tfidf.fit(fit.texts, bool(settings.char_ngrams)))
 
@@ -53,7 +51,7 @@ class LinearScorer(Scorer):
         """The SVMs are drawn towards the earlier weights, in place of zero."""
         assert job.start
         fit = job.fit.with_node_names() if settings.node_names else job.fit
-        tfidf, columns = self.tfidf.extended(fit.texts)
+        tfidf, columns = self.tfidf.extended(Tfidf.fit(fit.texts, bool(settings.char_ngrams)))
         known = self.weights.tocoo()
         shape = tfidf.width, len(self.biases) + 1  # the last SVM is a blank one, for new nodes
         weights = sparse.csc_array((known.data, (columns[known.row], known.col)), shape)

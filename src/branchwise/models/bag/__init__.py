@@ -1,0 +1,1 @@
+"""A small network over a bag of n-grams, in NumPy."""

@@ -1,0 +1,73 @@
+"""Training the bag: plain gradient steps for the n-grams that a batch has, and Adam for the nodes."""
+
+import math
+import time
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from branchwise.decisions.probabilities import softmax
+from branchwise.label_space import Targets
+from branchwise.models.bag.settings import Settings
+from branchwise.pace import Pace
+from branchwise.progress import Deadline, progress
+
+BATCH = 64
+_MEAN_DECAY, _SQUARE_DECAY = 0.9, 0.999
+
+
+class Weights(NamedTuple):
+    """Shapes: ngrams is (features, width), and nodes (width + 1, tree nodes), with the biases last."""
+
+    ngrams: np.ndarray
+    nodes: np.ndarray
+
+
+def descend(
+    weights: Weights, vectors: sparse.csr_array, targets: Targets, settings: Settings, seed: int, deadline: Deadline
+) -> None:
+    """In place. The rates fall to zero by the last epoch or by the deadline, whichever comes first."""
+    assert settings.epochs
+    rng, per_epoch = np.random.default_rng(seed), math.ceil(len(targets) / BATCH)
+    epochs = (np.array_split(rng.permutation(len(targets)), per_epoch) for _ in range(settings.epochs))
+    mean, square = np.zeros_like(weights.nodes), np.zeros_like(weights.nodes)
+    pace, started = Pace(settings.epochs * per_epoch, deadline.seconds_left()), time.monotonic()
+    with progress("Training") as report:
+        for step, rows in enumerate((rows for epoch in epochs for rows in epoch), 1):
+            batch = vectors[rows]
+            batch.data *= _kept(rng, batch.data.shape, settings.ngram_dropout)
+            batch.eliminate_zeros()
+            used, columns = np.unique(batch.indices, return_inverse=True)
+            batch = sparse.csr_array((batch.data, columns, batch.indptr), (len(rows), len(used)))
+            own, kept = weights.ngrams[used], _kept(rng, (len(rows), settings.width), settings.ngram_dropout / 2)
+            hidden = np.column_stack([batch @ own * kept, np.ones(len(rows), dtype=np.float32)])
+            slopes = score_gradients(hidden @ weights.nodes, targets[rows], settings.label_smoothing)
+            own -= batch.T @ (slopes @ weights.nodes[:-1].T * kept * (settings.ngram_lr * (1 - pace.done)))
+            weights.ngrams[used] = own
+            gradient = hidden.T @ slopes
+            mean += (1 - _MEAN_DECAY) * (gradient - mean)
+            square += (1 - _SQUARE_DECAY) * (gradient * gradient - square)
+            unbiased = math.sqrt(1 - _SQUARE_DECAY**step) / (1 - _MEAN_DECAY**step)
+            weights.nodes[:] -= settings.node_lr * (1 - pace.done) * unbiased * mean / (np.sqrt(square) + 1e-7)
+            pace.advance(time.monotonic() - started - pace.elapsed)
+            report(pace.done)
+            if pace.done >= 1:
+                break
+
+
+def score_gradients(scores: np.ndarray, targets: Targets, smoothing: float) -> np.ndarray:
+    """Of each row's cross-entropy: over whole paths or, for several paths, node by node. Shape (rows, tree nodes)."""
+    space = targets.space
+    if space.multi_path:
+        return np.where(targets.unknown.toarray(), 0, expit(scores) - targets.positive.toarray())
+    paths = space.outcome_paths
+    found = softmax(np.ascontiguousarray(scores @ paths.T))
+    right = (found + 1e-30) * targets.right_outcomes()
+    found -= (1 - smoothing) * right / right.sum(axis=1, keepdims=True) + smoothing / paths.shape[0]
+    return np.asarray(found @ paths)
+
+
+def _kept(rng: np.random.Generator, shape: tuple[int, ...], dropout: float) -> np.ndarray:
+    return (rng.random(shape, dtype=np.float32) >= dropout) / np.float32(1 - dropout)

@@ -1,0 +1,18 @@
+"""The bag's settings. docs/settings.md explains each."""
+
+from pydantic import Field
+
+from branchwise.models.settings import ModelSettings
+
+
+class Settings(ModelSettings):
+    STRUCTURE = frozenset({"char_ngrams", "form", "width"})
+
+    char_ngrams: bool | None = None
+    form: bool | None = None
+    width: int = Field(128, ge=1, le=4096)
+    epochs: int | None = Field(None, ge=1)
+    ngram_lr: float = Field(0.5, gt=0)
+    node_lr: float = Field(2e-3, gt=0)
+    ngram_dropout: float = Field(0.4, ge=0, lt=1)
+    label_smoothing: float = Field(0.1, ge=0, lt=1)
