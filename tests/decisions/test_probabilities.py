@@ -92,10 +92,10 @@ def test_confidences_allow_for_classes_that_no_training_row_has():
     def rows(first, count):
         numbers = range(first, first + count)
         labels = [f"rare{number}" if number % 5 == 0 else f"common{number % 5}" for number in numbers]
-        return [f"{number % 5 or number % 4 + 1}kind {number}" for number in numbers], labels
+        return [f"{'vwxyz'[number % 5] * 3} {number}" for number in numbers], labels
 
     model = branchwise.train(*rows(0, 1500), model="linear")
     texts, labels = rows(1500, 500)
     answers = model.predict(texts)
     assert np.mean([answer.path == (label,) for answer, label in zip(answers, labels, strict=True)]) == 0.8
-    assert np.mean([answer.confidence for answer in answers]) == pytest.approx(0.8, abs=0.04)
+    assert np.mean([answer.confidence for answer in answers]) == pytest.approx(0.8, abs=0.03)

@@ -29,15 +29,20 @@ class SinglePathDecider:
         terms = np.stack([member[rows] @ level.T for member in scores for level in levels])
         return cls(space, fit_weights(terms, targets[rows]).reshape(len(scores), depth))
 
-    def tempered(self, scores: Sequence[np.ndarray], share: float) -> "SinglePathDecider":
-        """With the same answers, and a mean confidence on these rows that is lower by `share` of itself."""
+    def tempered(self, scores: Sequence[np.ndarray], targets: Targets, unseen: float) -> "SinglePathDecider":
+        """The same answers, with confidences that allow for a share of rows whose class it has not learned.
+
+        Such a row is always wrong, and is as confident as one of these would be without its right outcome.
+        """
         from scipy.optimize import minimize_scalar  # slow to import, and prediction does not need it
 
         probabilities = self.outcome_probabilities(scores)
-        logs, wanted = np.log(probabilities + 1e-30), (1 - share) * probabilities.max(axis=1).mean()
+        logs, accuracy = np.log(probabilities + 1e-30), (1 - unseen) * probabilities.max(axis=1).mean()
+        kinds = (1 - unseen, logs), (unseen, np.where(targets.right_outcomes(), np.float32(-1e4), logs))
 
         def gap(factor: float) -> float:
-            return float(abs(softmax(np.float32(factor) * logs).max(axis=1).mean() - wanted))
+            confidence = sum(share * softmax(np.float32(factor) * own).max(axis=1).mean() for share, own in kinds)
+            return float(abs(confidence - accuracy))
 
         found = minimize_scalar(gap, bounds=(0.5, 1), method="bounded", options={"xatol": 1e-3})
         return SinglePathDecider(self.space, self.weights * found.x)

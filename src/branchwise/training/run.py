@@ -10,7 +10,6 @@ import numpy as np
 from branchwise.data.dataset import Dataset
 from branchwise.data.splitting import Split, split_rows
 from branchwise.decisions.blending import useful_blend
-from branchwise.decisions.decider import Decider
 from branchwise.decisions.single_path import SinglePathDecider
 from branchwise.errors import InputError, counted
 from branchwise.label_space import LabelSpace
@@ -49,8 +48,9 @@ def trained(dataset: Dataset, plan: Plan, progress_folder: Path | None = None) -
         counts = np.maximum(counts, job.start.rows)
         if not len(job.choose) and list(kept) == list(plan.start.members):
             decider = carrying.carried_decider(plan.start.decider, decider, job.start)
-    if len(job.choose) and not dataset.valid:
-        decider = _allowing_for_new_classes(decider, scores, counts)
+    unseen = _unseen_share(counts[decider.space.leaves])
+    if unseen and len(job.choose) and not dataset.valid and isinstance(decider, SinglePathDecider):
+        decider = decider.tempered(scores, job.choose.targets, unseen)
     parts = ModelParts(dataset.options, scorers, decider, counts[decider.space.visible], trained_on=split.trained_on)
     parts = held_out.with_evidence(parts, scores)
     record = {
@@ -121,12 +121,9 @@ def _one_member(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[lis
     return [trained_member(plan.model, network, job, plan, later)], {}
 
 
-def _allowing_for_new_classes(decider: Decider, scores: list[np.ndarray], counts: np.ndarray) -> Decider:
+def _unseen_share(leaf_rows: np.ndarray) -> float:
     """Every choose row's class has fit rows, and a new row's may not. Classes of one row say how often (Good, 1953)."""
-    rows = counts[decider.space.leaves]
-    if isinstance(decider, SinglePathDecider) and (single := np.count_nonzero(rows == 1)):
-        return decider.tempered(scores, single / rows.sum())
-    return decider
+    return float(np.count_nonzero(leaf_rows == 1) / max(1, leaf_rows.sum()))
 
 
 def _tried(member: Member, kept: bool, held_out: HeldOut) -> dict[str, Any]:
