@@ -8,7 +8,7 @@ import numpy as np
 from measuring import peak_gib, report
 
 import branchwise
-from branchwise.taxonomy import Taxonomy
+from branchwise.labels.taxonomy import Taxonomy
 
 ROWS, WORDS = 4000, 16
 

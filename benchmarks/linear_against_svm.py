@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 
 import branchwise
 from branchwise.data.splitting import split_rows
-from branchwise.label_space import LabelSpace
+from branchwise.labels.space import LabelSpace
 
 
 def timed(work: Callable[..., Any], *arguments: Any, runs: int = 1, **named: Any) -> tuple[Any, float]:

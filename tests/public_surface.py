@@ -17,7 +17,7 @@ import branchwise
 import branchwise.nn
 import branchwise.sklearn
 from branchwise.cli.app import app
-from branchwise.models import SCORERS, settings_class
+from branchwise.models.registry import SCORERS, settings_class
 
 STORED = ROOT / "tests" / "stored" / "format-1"
 

@@ -4,23 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from branchwise.classifier import Classifier, load
     from branchwise.decisions.answers import Answer, Prediction
-    from branchwise.errors import InputError
-    from branchwise.export.checkpoint_reader import from_checkpoint
-    from branchwise.training.api import train
+    from branchwise.exporting.checkpoint_reader import from_checkpoint
+    from branchwise.prediction.classifier import Classifier, load
+    from branchwise.support.errors import InputError
+    from branchwise.training.train import train
 
 __all__ = ["Answer", "Classifier", "InputError", "Prediction", "from_checkpoint", "load", "train"]
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
     "Answer": "decisions.answers",
-    "Classifier": "classifier",
-    "InputError": "errors",
+    "Classifier": "prediction.classifier",
+    "InputError": "support.errors",
     "Prediction": "decisions.answers",
-    "from_checkpoint": "export.checkpoint_reader",
-    "load": "classifier",
-    "train": "training.api",
+    "from_checkpoint": "exporting.checkpoint_reader",
+    "load": "prediction.classifier",
+    "train": "training.train",
 }
 
 

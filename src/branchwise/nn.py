@@ -3,10 +3,10 @@
 from branchwise.models.bhcn.head import BranchingHead
 from branchwise.models.bhcn.hierarchy import PerLevelHierarchy
 from branchwise.models.bhcn.losses import hierarchical_loss, local_loss
-from branchwise.models.focal import focal_balanced_loss
 from branchwise.models.hidilated.gcn import HierarchyGCN, top_down_priors
 from branchwise.models.hidilated.label_branch import joint_loss, matching_loss
 from branchwise.models.hidilated.mgdc import MGDC
+from branchwise.models.neural.focal import focal_balanced_loss
 
 __all__ = [
     "MGDC",

@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from branchwise.data.cells import cell_text, is_sequence
 from branchwise.decisions.answers import Answer
-from branchwise.models import DEFAULT_MODEL
-from branchwise.taxonomy import NodePath, path_text
-from branchwise.training.api import train
+from branchwise.io.cells import cell_text, is_sequence
+from branchwise.labels.taxonomy import NodePath, path_text
+from branchwise.models.registry import DEFAULT_MODEL
+from branchwise.training.train import train
 
 __all__ = ["HierarchicalTextClassifier"]
 

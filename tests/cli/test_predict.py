@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook
 from samples import read_csv, shop_file, write_csv
 
 import branchwise
-from branchwise.answering import Asking, answered
+from branchwise.prediction.predict import Asking, answered
 
 ADDED = ["predicted", "predicted_id", "confidence", "status"]
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", "{=1}", "<r><t>x</t></r>", "http://example.org"]

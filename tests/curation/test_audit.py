@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from samples import WORDS, read_csv, shop, write_csv
 
-from branchwise.features import language
+from branchwise.encoders import language
 
 
 @pytest.mark.parametrize("multi_path", [False, True])

@@ -6,7 +6,7 @@ from branchwise import InputError
 from branchwise.data.dataset import build_dataset
 from branchwise.data.objects import object_entries
 from branchwise.data.options import DataOptions
-from branchwise.taxonomy import Node, Taxonomy
+from branchwise.labels.taxonomy import Node, Taxonomy
 
 TEA, SAWS = ("Food", "Tea"), ("Tools", "Saws")
 CODED = Taxonomy([Node(("Food",), "11"), Node(TEA, "111"), Node(("Tools",), "31-33"), Node(SAWS, "321")])

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from samples import seeds
 
 from branchwise.data.splitting import split_rows
-from branchwise.label_space import LabelSpace
-from branchwise.taxonomy import Taxonomy
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Taxonomy
 
 
 def sides(texts, names=None, groups=None, seed=0, valid_rows=0):

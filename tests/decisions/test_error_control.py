@@ -9,8 +9,8 @@ from branchwise.decisions import error_control
 from branchwise.decisions.answers import Answer, Prediction
 from branchwise.decisions.error_control import ErrorControl, Thresholds, p_value
 from branchwise.decisions.evidence import Claim, Evidence
-from branchwise.label_space import LabelSpace
-from branchwise.taxonomy import Taxonomy
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Taxonomy
 
 SPACE = LabelSpace(Taxonomy.from_paths([("a", "b", "c"), ("a", "b", "d"), ("a", "e"), ("f",)]))
 DRAWS = 400

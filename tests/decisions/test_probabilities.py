@@ -12,8 +12,8 @@ from branchwise.decisions.answers import best_columns
 from branchwise.decisions.decider import fit_decider
 from branchwise.decisions.multi_path import MultiPathDecider
 from branchwise.decisions.single_path import SinglePathDecider
-from branchwise.label_space import LabelSpace
-from branchwise.taxonomy import Taxonomy, deepest, with_ancestors
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Taxonomy, deepest, with_ancestors
 
 scales = st.sampled_from([0.1, 3, 300])
 

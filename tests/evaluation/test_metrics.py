@@ -6,8 +6,8 @@ from sklearn import metrics
 import branchwise
 from branchwise.decisions.answers import Answer, Prediction
 from branchwise.evaluation.metrics import Scoreboard
-from branchwise.label_space import LabelSpace
-from branchwise.taxonomy import Taxonomy
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Taxonomy
 
 SPACE = LabelSpace(Taxonomy.from_paths([("a", "x"), ("a", "y"), ("b", "x"), ("c",), ("d",)]))
 

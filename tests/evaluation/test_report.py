@@ -9,8 +9,8 @@ from branchwise.decisions.answers import Answer, Prediction
 from branchwise.decisions.evidence import Claim
 from branchwise.evaluation.breakdown import Breakdown
 from branchwise.evaluation.charts import taxonomy_map
-from branchwise.label_space import LabelSpace
-from branchwise.taxonomy import Taxonomy
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Taxonomy
 
 HOSTILE = '</script><img src=x onerror="alert(1)">{{ 7*7 }}'
 

@@ -7,9 +7,9 @@ from torch.nn import functional as F
 
 import branchwise
 from branchwise.features.tfidf import Tfidf
-from branchwise.label_space import LabelSpace
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Taxonomy
 from branchwise.models.bag.descent import score_gradients
-from branchwise.taxonomy import Taxonomy
 
 
 @pytest.mark.parametrize("multi_path", [False, True])

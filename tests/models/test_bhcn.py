@@ -10,12 +10,12 @@ import transformers
 from samples import ROOT, shop, shop_file
 
 import branchwise
-from branchwise.features.pretrained import own_pooling
+from branchwise.encoders.packed import packed_states
+from branchwise.encoders.pretrained import own_pooling
+from branchwise.labels.taxonomy import Taxonomy
 from branchwise.models.bhcn.head import BranchingHead
 from branchwise.models.bhcn.hierarchy import PerLevelHierarchy
 from branchwise.models.bhcn.losses import hierarchical_loss, local_loss
-from branchwise.models.packed import packed_states
-from branchwise.taxonomy import Taxonomy
 
 TOP = torch.tensor([[0.8, 0.2], [0.4, 0.6]]).log()
 BELOW = torch.tensor([[0.1, 0.3, 0.6], [0.5, 0.25, 0.25]]).log()

@@ -7,12 +7,12 @@ import pytest
 from samples import WORDS, shop
 
 import branchwise
-from branchwise.label_space import LabelSpace
-from branchwise.models import SCORERS, scorer_class, settings_class
-from branchwise.models.network import Batch
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Taxonomy
+from branchwise.models.neural.scorer import Batch
+from branchwise.models.registry import SCORERS, scorer_class, settings_class
 from branchwise.models.scorer import Job, Rows
 from branchwise.models.settings import NetworkSettings
-from branchwise.taxonomy import Taxonomy
 
 NETWORKS = [name for name in SCORERS if issubclass(settings_class(name), NetworkSettings)]
 

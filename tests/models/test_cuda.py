@@ -27,7 +27,7 @@ def test_a_model_from_a_gpu_gives_the_same_answers_on_a_cpu(name, precision, mul
 
 
 def test_a_full_gpu_names_the_setting_to_lower():
-    from branchwise.models.devices import explained_memory
+    from branchwise.encoders.devices import explained_memory
 
     too_much = 2 * torch.cuda.get_device_properties(0).total_memory
     with pytest.raises(branchwise.InputError, match="micro_batch_size=16"), explained_memory("micro_batch_size", 32):

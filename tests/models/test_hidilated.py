@@ -10,8 +10,8 @@ from samples import FILLERS, ROOT, WORDS, seeds, shop, shop_file, trees
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 import branchwise
-from branchwise.label_space import LabelSpace
-from branchwise.models.focal import focal_balanced_loss
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Taxonomy, deepest, with_ancestors
 from branchwise.models.hidilated.gcn import HierarchyGCN, top_down_priors
 from branchwise.models.hidilated.gru import BidirectionalGru
 from branchwise.models.hidilated.label_branch import joint_loss, matching_loss, sampled_pairs
@@ -19,7 +19,7 @@ from branchwise.models.hidilated.mgdc import MGDC
 from branchwise.models.hidilated.node_head import NodeHead, refuse_large_head
 from branchwise.models.hidilated.path_loss import PathLoss
 from branchwise.models.hidilated.settings import Settings
-from branchwise.taxonomy import Taxonomy, deepest, with_ancestors
+from branchwise.models.neural.focal import focal_balanced_loss
 
 
 def test_mgdc_reads_exactly_seven_tokens_without_gaps():

@@ -7,7 +7,7 @@ from sklearn.svm import LinearSVC
 
 from branchwise.features.tfidf import Tfidf
 from branchwise.models.linear.svm import fit_svms
-from branchwise.progress import Deadline
+from branchwise.support.progress import Deadline
 
 texts = st.lists(st.lists(st.text("abcé1", min_size=3, max_size=6), min_size=1, max_size=6).map(" ".join), min_size=2)
 

@@ -3,7 +3,7 @@ import pytest
 from samples import shop
 
 import branchwise
-from branchwise.taxonomy import Node, Taxonomy
+from branchwise.labels.taxonomy import Node, Taxonomy
 
 
 def unit(vectors):

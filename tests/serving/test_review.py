@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from samples import MARKUP, ROOT, noisy_shop, read_csv, shop, write_csv
 
 import branchwise
-from branchwise.curation.review_store import FORMAT_VERSION
+from branchwise.curation.review.store import FORMAT_VERSION
 
 TREE = [
     ("id", "parent", "name"),

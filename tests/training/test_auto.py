@@ -6,10 +6,10 @@ from samples import shop, shop_file
 
 import branchwise
 from branchwise.decisions.blending import useful_blend
-from branchwise.features import language
-from branchwise.label_space import LabelSpace
-from branchwise.taxonomy import Taxonomy
-from branchwise.training.plan import Plan
+from branchwise.encoders import language
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Taxonomy
+from branchwise.training.options import Plan
 
 
 def test_a_bare_key_reaches_every_member_that_has_it():

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from samples import seeds, shop
 
 import branchwise
-from branchwise import pace
 from branchwise.models.bhcn.scorer import BhcnScorer
-from branchwise.training.batching import shuffled_batches
+from branchwise.support import schedule
+from branchwise.training.networks.batching import shuffled_batches
 
 
 def test_early_stopping_keeps_the_best_weights(tiny, monkeypatch):
@@ -42,7 +42,7 @@ def test_a_time_limit_cuts_the_run_and_says_so(tiny):
 
 @pytest.mark.parametrize(("seconds", "steps"), [(1000, 100), (20, 20)])
 def test_the_schedule_ends_by_steps_or_by_the_clock(seconds, steps):
-    run, rates = pace.Pace(100, seconds), []
+    run, rates = schedule.Pace(100, seconds), []
     while run.done < 1:
         rates.append(run.rate("linear"))
         run.advance(1)

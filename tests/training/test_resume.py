@@ -14,7 +14,7 @@ from samples import ROOT, as_options, shop, shop_file
 import branchwise
 from branchwise.models.linear.scorer import LinearScorer
 from branchwise.training import saved_run
-from branchwise.training.stepper import Stepper
+from branchwise.training.networks.stepper import Stepper
 
 TEXTS = shop(20, seed=5)[0]
 RANDOM = {"epochs": 3, "token_dropout": 0.2, "dropout": 0.2, "train_minibatch_size": 32}
@@ -25,8 +25,9 @@ KILLED_RUNS = """
 import os, shlex, signal, sys
 import torch._dynamo, transformers.models.distilbert.modeling_distilbert
 from branchwise.cli.app import main
-from branchwise.training import loop, run, saved_run
-from branchwise.training.stepper import Stepper
+from branchwise.training import pipeline, saved_run
+from branchwise.training.networks import loop
+from branchwise.training.networks.stepper import Stepper
 
 def deadly(work, before=lambda *_: None):
     def moment(*arguments):

@@ -8,9 +8,9 @@ from samples import FILLERS, ROOT, as_options, seeds, shop, shop_file, write_csv
 
 import branchwise
 from branchwise.data.splitting import split_rows
-from branchwise.label_space import LabelSpace
-from branchwise.models import SCORERS
-from branchwise.taxonomy import Node, Taxonomy, matched_nodes
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Node, Taxonomy, matched_nodes
+from branchwise.models.registry import SCORERS
 
 STILL = {
     "linear": {"c": 1e-9},

@@ -23,8 +23,8 @@ from branchwise.cli.taxonomy import taxonomy
 from branchwise.cli.terminal import log_to_standard_error
 from branchwise.cli.train import train
 from branchwise.cli.tune import tune
-from branchwise.errors import InputError
-from branchwise.progress import log
+from branchwise.support.errors import InputError
+from branchwise.support.progress import log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (train, predict, evaluate, calibrate, check, taxonomy, tune, export, serve, review, audit, migrate):

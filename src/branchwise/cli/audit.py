@@ -2,8 +2,8 @@
 
 from branchwise.cli.data_flags import DataArgument, DataFlags, OverwriteFile, TableOutput, with_data_flags
 from branchwise.data.options import DataOptions
-from branchwise.errors import counted
-from branchwise.progress import log
+from branchwise.support.errors import counted
+from branchwise.support.progress import log
 
 
 @with_data_flags

@@ -10,7 +10,7 @@ from branchwise.cli.data_flags import (
 )
 from branchwise.cli.terminal import print_lines
 from branchwise.evaluation.summary import figure_lines
-from branchwise.progress import log
+from branchwise.support.progress import log
 
 
 @with_data_flags
@@ -18,8 +18,8 @@ def calibrate(
     flags: DataFlags, model: ModelArgument, data: DataArgument, output: OutputOption, overwrite: OverwriteFlag = False
 ) -> None:
     """Fit confidences and error rates on new labelled rows, like those to be predicted."""
-    from branchwise.storage import check_target, load_model, save_model
-    from branchwise.training.calibration import calibrated
+    from branchwise.bundle.folder import check_target, load_model, save_model
+    from branchwise.training.calibrate import calibrated
 
     check_target(output, overwrite)
     parts = load_model(model, "auto")

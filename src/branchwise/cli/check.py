@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from branchwise.cli.data_flags import DataArgument, DataFlags, JsonFlag, ValidOption, with_data_flags
 from branchwise.cli.terminal import print_json, print_lines, titled
-from branchwise.errors import counted
+from branchwise.support.errors import counted
 
 if TYPE_CHECKING:
     from branchwise.data.checks.finding import Finding
@@ -17,7 +17,7 @@ def check(flags: DataFlags, data: DataArgument, valid: ValidOption = None, as_js
     from branchwise.data.checks.content import content_findings, overview
     from branchwise.data.checks.lengths import length_findings
     from branchwise.data.checks.reading import reading_findings
-    from branchwise.models import MAX_LENS
+    from branchwise.models.registry import MAX_LENS
 
     dataset = flags.dataset(data, valid)
     findings = [*reading_findings(dataset, flags.skip_unknown), *content_findings(dataset)]

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from branchwise.data.options import DataOptions
-from branchwise.data.tables.table import Source
-from branchwise.errors import InputError, quoted
+from branchwise.io.tables.table import Source
+from branchwise.support.errors import InputError, quoted
 
 if TYPE_CHECKING:
+    from branchwise.bundle.folder import ModelParts
     from branchwise.data.dataset import Dataset
-    from branchwise.data.writers.destination import Destination
-    from branchwise.evaluating import Example
-    from branchwise.storage import ModelParts
-    from branchwise.taxonomy import Taxonomy
+    from branchwise.io.writers.destination import Destination
+    from branchwise.labels.taxonomy import Taxonomy
+    from branchwise.prediction.evaluate import Example
 
 
 def _option(name: str, metavar: str, explanation: str) -> Any:
@@ -76,14 +76,14 @@ class DataFlags:
 
     def destination(self, output: Path, overwrite: bool, data: Path, *inputs: Path | None) -> "Destination":
         """Never one of the inputs."""
-        from branchwise.data.writers.destination import Destination
+        from branchwise.io.writers.destination import Destination
 
         for source in filter(None, (self.taxonomy, *inputs)):
             Destination.checked(output, None, True, source)
         return Destination.checked(output, None, overwrite, data)
 
     def given_taxonomy(self, options: DataOptions) -> "Taxonomy | None":
-        from branchwise.data.taxonomy_files.opening import read_taxonomy
+        from branchwise.io.taxonomy_files.opening import read_taxonomy
 
         if self.taxonomy is None:
             return None
@@ -102,7 +102,7 @@ class DataFlags:
     def examples(self, parts: "ModelParts", data: Path) -> "Iterator[Example]":
         """The labelled rows, read as the model remembers unless these flags say otherwise."""
         from branchwise.data.entries import read_entries
-        from branchwise.evaluating import labelled
+        from branchwise.prediction.evaluate import labelled
 
         options = self.options(parts.options)
         taxonomy, entries = self.given_taxonomy(options), read_entries(self.source(data), options)

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from branchwise.atomic import check_new_file, replacing
 from branchwise.cli.data_flags import DataArgument, DataFlags, JsonFlag, MaxError, ModelArgument, with_data_flags
 from branchwise.cli.terminal import print_json, print_lines
-from branchwise.errors import InputError
 from branchwise.evaluation.summary import comparison_lines, figure_lines
-from branchwise.progress import log
+from branchwise.support.atomic import check_new_file, replacing
+from branchwise.support.errors import InputError
+from branchwise.support.progress import log
 
 
 @with_data_flags
@@ -31,10 +31,10 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Score a model on labelled rows."""
+    from branchwise.bundle.folder import load_model
     from branchwise.data.entries import read_entries
-    from branchwise.evaluating import Baseline, evaluated
     from branchwise.evaluation.breakdown import Breakdown
-    from branchwise.storage import load_model
+    from branchwise.prediction.evaluate import Baseline, evaluated
 
     if report:
         if threshold is not None:

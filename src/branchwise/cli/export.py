@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from branchwise.atomic import check_new_file
 from branchwise.cli.data_flags import DataFlags, JsonFlag, ModelArgument, with_data_flags
 from branchwise.cli.terminal import print_json, print_lines
-from branchwise.errors import InputError, counted, quoted
-from branchwise.progress import log
+from branchwise.support.atomic import check_new_file
+from branchwise.support.errors import InputError, counted, quoted
+from branchwise.support.progress import log
 
 if TYPE_CHECKING:
-    from branchwise.evaluating import Example
-    from branchwise.storage import ModelParts
+    from branchwise.bundle.folder import ModelParts
+    from branchwise.prediction.evaluate import Example
 
 
 @with_data_flags
@@ -29,7 +29,7 @@ def export(
     as_json: JsonFlag = False,
 ) -> None:
     """Write a model in a form that predicts faster, or as a DB-BHCN checkpoint."""
-    from branchwise.storage import check_target, load_model, save_model
+    from branchwise.bundle.folder import check_target, load_model, save_model
 
     if to not in {"onnx", "checkpoint"}:
         raise InputError(f"--to cannot be {quoted(to)}. Choose onnx or checkpoint.")
@@ -37,7 +37,7 @@ def export(
         if int8 or check or as_json:
             raise InputError("--int8, --check and --json are for --to onnx. Leave them out.")
         check_new_file(output, overwrite, model)
-        from branchwise.export.checkpoint_writer import write_checkpoint
+        from branchwise.exporting.checkpoint_writer import write_checkpoint
 
         write_checkpoint(load_model(model, "cpu"), output)
         log.info("Wrote the checkpoint to %s.", output)
@@ -45,7 +45,7 @@ def export(
     if output.resolve() == model.resolve():
         raise InputError(f"An export cannot be trained or exported again, so keep {model}. Choose another -o.")
     check_target(output, overwrite)
-    from branchwise.export.onnx_model import exported
+    from branchwise.exporting.onnx_model import exported
 
     parts = load_model(model, "cpu")
     new = exported(parts, int8, _rows(flags, parts, check) if check else [])
@@ -61,9 +61,9 @@ def export(
 
 def _rows(flags: DataFlags, parts: "ModelParts", data: Path) -> "list[Example]":
     from branchwise.data.entries import joined, text_parts
-    from branchwise.data.tables.opening import open_table
-    from branchwise.data.tables.table import Wanted
-    from branchwise.evaluating import Example
+    from branchwise.io.tables.opening import open_table
+    from branchwise.io.tables.table import Wanted
+    from branchwise.prediction.evaluate import Example
 
     options, source = flags.options(parts.options), flags.source(data)
     if source.is_stdin:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from branchwise.cli.data_flags import OutputOption, OverwriteFlag
-from branchwise.progress import log
+from branchwise.support.progress import log
 
 
 def import_checkpoint(
@@ -18,10 +18,10 @@ def import_checkpoint(
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Make a model folder from a DB-BHCN checkpoint."""
-    from branchwise.storage import check_target
+    from branchwise.bundle.folder import check_target
 
     check_target(output, overwrite)
-    from branchwise.export.checkpoint_reader import from_checkpoint
+    from branchwise.exporting.checkpoint_reader import from_checkpoint
 
     from_checkpoint(checkpoint, encoder=encoder, device="cpu").save(output, overwrite=overwrite)
     log.info("Saved the model in %s.", output)

@@ -9,9 +9,9 @@ from typer import Option
 from branchwise.cli.data_flags import DataArgument, DataFlags, OverwriteFile, TableOutput, with_data_flags
 from branchwise.cli.terminal import print_lines
 from branchwise.data.options import DataOptions
-from branchwise.data.tables.table import Source
-from branchwise.errors import InputError, counted
-from branchwise.progress import log
+from branchwise.io.tables.table import Source
+from branchwise.support.errors import InputError, counted
+from branchwise.support.progress import log
 
 _MEANINGS = {"moved": "renamed or merged", "guessed": "split: review these", "unmapped": "no successor"}
 

@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from branchwise.cli.data_flags import DataFlags, MaxError, ModelArgument, OverwriteFile, with_data_flags
-from branchwise.errors import InputError, counted, quoted
-from branchwise.progress import log
+from branchwise.support.errors import InputError, counted, quoted
+from branchwise.support.progress import log
 
 
 @with_data_flags
@@ -31,8 +31,8 @@ def predict(
     overwrite: OverwriteFile = False,
 ) -> None:
     """Give every row its path and confidence. The options about labels have no effect here."""
-    from branchwise.batch.files import Question, planned_tasks
-    from branchwise.storage import load_model
+    from branchwise.bundle.folder import load_model
+    from branchwise.prediction.files import Question, planned_tasks
 
     if engine not in {"local", "ray"}:
         raise InputError(f"There is no --engine {quoted(engine)}. Choose local or ray.")
@@ -41,7 +41,7 @@ def predict(
     parts = load_model(model, "auto")
     asking = question.asking(parts)
     if engine == "ray":
-        from branchwise.batch.ray_engine import answer_on_ray
+        from branchwise.prediction.ray_engine import answer_on_ray
 
         del parts
         rows = answer_on_ray(model, question, tasks)

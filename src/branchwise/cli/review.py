@@ -7,10 +7,10 @@ from typing import Annotated
 
 from typer import Option
 
-from branchwise.atomic import beside
 from branchwise.cli.data_flags import DataArgument, DataFlags, ModelArgument, with_data_flags
-from branchwise.errors import InputError, counted
-from branchwise.progress import log
+from branchwise.support.atomic import beside
+from branchwise.support.errors import InputError, counted
+from branchwise.support.progress import log
 
 
 @with_data_flags
@@ -28,13 +28,13 @@ def review(
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 picks a free one.")] = 8001,
 ) -> None:
     """Decide rows in a local page, the least sure first."""
-    from branchwise.curation.review import Review
-    from branchwise.curation.review_rows import DECIDERS, ReviewRows
-    from branchwise.curation.review_store import ReviewStore
+    from branchwise.bundle.folder import load_model, model_digest
+    from branchwise.curation.review.rows import DECIDERS, ReviewRows
+    from branchwise.curation.review.session import Review
+    from branchwise.curation.review.store import ReviewStore
     from branchwise.curation.sheet import Sheet
     from branchwise.serving.review_app import review_service
     from branchwise.serving.server import address_of, listening, run
-    from branchwise.storage import load_model, model_digest
     from branchwise.training.identity import digest
 
     if flags.source(data).is_stdin:

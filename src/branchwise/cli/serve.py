@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from branchwise.cli.data_flags import ModelArgument
-from branchwise.progress import log
+from branchwise.support.progress import log
 
 _TOKEN = "BRANCHWISE_TOKEN"
 
@@ -17,9 +17,9 @@ def serve(
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 picks a free one.")] = 8000,
 ) -> None:
     """Answer over HTTP, with a page for trying texts. Set BRANCHWISE_TOKEN to ask for a bearer token."""
+    from branchwise.bundle.folder import load_model, model_digest
     from branchwise.serving.app import service
     from branchwise.serving.server import address_of, is_loopback, listening, run
-    from branchwise.storage import load_model, model_digest
 
     parts, token = load_model(model, "auto"), os.environ.get(_TOKEN, "").strip()
     app = service(parts, model_digest(model), token)

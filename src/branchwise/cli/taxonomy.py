@@ -10,9 +10,9 @@ from typer import Argument
 from branchwise.cli.data_flags import EncodingOption, JsonFlag, PathSepOption, SheetOption, TaxonomyColumns, pairs
 from branchwise.cli.terminal import print_json, print_lines
 from branchwise.data.options import DataOptions
-from branchwise.data.tables.table import Source
-from branchwise.errors import counted
-from branchwise.taxonomy import Node, NodePath, Taxonomy
+from branchwise.io.tables.table import Source
+from branchwise.labels.taxonomy import Node, NodePath, Taxonomy
+from branchwise.support.errors import counted
 
 
 def taxonomy(
@@ -24,7 +24,7 @@ def taxonomy(
     as_json: JsonFlag = False,
 ) -> None:
     """Draw the tree in a taxonomy file."""
-    from branchwise.data.taxonomy_files.opening import read_taxonomy
+    from branchwise.io.taxonomy_files.opening import read_taxonomy
 
     separator = (DataOptions(path_sep=path_sep) if path_sep else DataOptions()).between_levels
     tree = read_taxonomy(Source(file, encoding, sheet), pairs("--taxonomy-column", taxonomy_column), separator)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from branchwise.data.cells import harmless
-from branchwise.progress import log
+from branchwise.io.cells import harmless
+from branchwise.support.progress import log
 
 
 class _StandardError(logging.Handler):

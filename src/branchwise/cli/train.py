@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from branchwise.atomic import beside
 from branchwise.cli.data_flags import (
     DataArgument,
     DataFlags,
@@ -27,14 +26,15 @@ from branchwise.cli.train_flags import (
     given_settings,
     trainable_dataset,
 )
-from branchwise.errors import InputError
 from branchwise.evaluation.summary import figure_lines, member_lines
-from branchwise.models import AUTO, DEFAULT_MODEL, SCORERS
-from branchwise.progress import duration_text, log
+from branchwise.models.registry import AUTO, DEFAULT_MODEL, SCORERS
+from branchwise.support.atomic import beside
+from branchwise.support.errors import InputError
+from branchwise.support.progress import duration_text, log
 
 if TYPE_CHECKING:
     from branchwise.data.dataset import Dataset
-    from branchwise.training.plan import Plan
+    from branchwise.training.options import Plan
 
 
 @with_data_flags
@@ -57,11 +57,11 @@ def train(
     as_json: JsonFlag = False,
 ) -> None:
     """Train a model on labelled rows."""
-    from branchwise.storage import check_target
-    from branchwise.training.plan import Plan
-    from branchwise.training.run import help_to_train
+    from branchwise.bundle.folder import check_target
+    from branchwise.training.options import Plan
+    from branchwise.training.pipeline import help_to_train
+    from branchwise.training.processes import launched_team
     from branchwise.training.saved_run import holds_run
-    from branchwise.training.team import launched_team
 
     plan = Plan.checked(model, given_settings(config, settings), seed, device, time_limit, start_from)
     with launched_team(device) as team:
@@ -89,9 +89,9 @@ def train(
 def _finished_run(
     dataset: "Dataset", plan: "Plan", output: Path, progress: Path, resume: bool, overwrite: bool
 ) -> dict[str, Any]:
-    from branchwise.storage import check_target, save_model, stored_manifest
+    from branchwise.bundle.folder import check_target, save_model, stored_manifest
     from branchwise.training.identity import digest, run_identity
-    from branchwise.training.run import dismiss_team, trained
+    from branchwise.training.pipeline import dismiss_team, trained
     from branchwise.training.saved_run import discard_run, holds_run
 
     stored = stored_manifest(output)

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from branchwise.cli.data_flags import DataFlags, pairs
-from branchwise.progress import log
+from branchwise.support.progress import log
 
 if TYPE_CHECKING:
+    from branchwise.bundle.folder import ModelParts
     from branchwise.data.dataset import Dataset
-    from branchwise.storage import ModelParts
 
 ConfigOption = Annotated[Path | None, Option(metavar="FILE", help="Settings, in a flat JSON or TOML file.")]
 SetOption = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting.")]
@@ -20,7 +20,7 @@ StartOption = Annotated[Path | None, Option(metavar="MODEL", help="Go on from th
 
 
 def given_settings(config: Path | None, settings: list[str] | None) -> dict[str, Any]:
-    from branchwise.training.config_file import read_config
+    from branchwise.io.config_file import read_config
 
     return (read_config(config) if config else {}) | pairs("--set", settings)
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from branchwise.atomic import beside
 from branchwise.cli.data_flags import (
     DataArgument,
     DataFlags,
@@ -26,9 +25,10 @@ from branchwise.cli.train_flags import (
     given_settings,
     trainable_dataset,
 )
-from branchwise.errors import InputError, quoted
-from branchwise.models import SCORERS
-from branchwise.progress import log
+from branchwise.models.registry import SCORERS
+from branchwise.support.atomic import beside
+from branchwise.support.errors import InputError, quoted
+from branchwise.support.progress import log
 
 
 @with_data_flags
@@ -53,11 +53,11 @@ def tune(
     as_json: JsonFlag = False,
 ) -> None:
     """Search for a model's best settings, and save the best model. Run it again to go on."""
-    from branchwise.storage import CONFIG_FILE, check_target
-    from branchwise.training.plan import Plan
-    from branchwise.training.team import launched_processes
-    from branchwise.tuning.search import Search
-    from branchwise.tuning.space import search_space
+    from branchwise.bundle.folder import CONFIG_FILE, check_target
+    from branchwise.training.options import Plan
+    from branchwise.training.processes import launched_processes
+    from branchwise.training.tuning.search import Search
+    from branchwise.training.tuning.space import search_space
 
     if model not in SCORERS:
         raise InputError(f"tune takes one model, not {quoted(model)}. Choose one of: {', '.join(SCORERS)}.")

@@ -7,14 +7,14 @@ import numpy as np
 from branchwise.curation.out_of_fold import out_of_fold
 from branchwise.curation.sheet import Column, Sheet
 from branchwise.data.dataset import Dataset
-from branchwise.data.writers.destination import Destination
 from branchwise.decisions.answers import Answer
 from branchwise.decisions.decider import Decider
 from branchwise.decisions.single_path import SinglePathDecider
-from branchwise.errors import InputError
-from branchwise.label_space import LabelSpace, Targets
+from branchwise.io.writers.destination import Destination
+from branchwise.labels.space import LabelSpace, Targets
+from branchwise.labels.taxonomy import path_text
 from branchwise.models.scorer import Rows
-from branchwise.taxonomy import path_text
+from branchwise.support.errors import InputError
 
 SUGGESTED, LABEL_PROBABILITY = "suggested", "label_probability"
 

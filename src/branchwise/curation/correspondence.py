@@ -1,12 +1,12 @@
 """A publisher's table from the nodes of one edition to those of the next."""
 
 from branchwise.data.entries import Origin, written_label
-from branchwise.data.labels import LabelReader
-from branchwise.data.spelling import folded_path
-from branchwise.data.tables.opening import open_table
-from branchwise.data.tables.table import Source, Wanted, column_number
-from branchwise.errors import InputError, quoted
-from branchwise.taxonomy import NodePath, path_text
+from branchwise.data.label_reader import LabelReader
+from branchwise.io.tables.opening import open_table
+from branchwise.io.tables.table import Source, Wanted, column_number
+from branchwise.labels.spellings import folded_path
+from branchwise.labels.taxonomy import NodePath, path_text
+from branchwise.support.errors import InputError, quoted
 
 
 class Correspondence:

@@ -7,19 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from branchwise.curation.correspondence import Correspondence
-from branchwise.curation.label_writer import LabelWriter
-from branchwise.curation.sentence_vectors import sentence_vectors
 from branchwise.curation.sheet import Column, Sheet
 from branchwise.data.entries import Levels, WrittenLabel, label_in
-from branchwise.data.labels import LabelReader
-from branchwise.data.spelling import folded_path
-from branchwise.data.tables.table import Source
-from branchwise.data.writers.destination import Destination
-from branchwise.errors import InputError, listed, quoted
+from branchwise.data.label_reader import LabelReader
+from branchwise.data.label_writer import LabelWriter
+from branchwise.encoders.embedding import sentence_vectors
 from branchwise.features.tfidf import Tfidf
+from branchwise.io.tables.table import Source
+from branchwise.io.writers.destination import Destination
+from branchwise.labels.spellings import folded_path
+from branchwise.labels.taxonomy import NodePath, Taxonomy, deepest, path_text
 from branchwise.models.scorer import telling_texts
-from branchwise.progress import log
-from branchwise.taxonomy import NodePath, Taxonomy, deepest, path_text
+from branchwise.support.errors import InputError, listed, quoted
+from branchwise.support.progress import log
 
 MIGRATION = "migration"
 SAME, MOVED, GUESSED, UNMAPPED = KINDS = ("same", "moved", "guessed", "unmapped")

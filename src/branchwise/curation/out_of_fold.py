@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from branchwise.curation.sentence_vectors import sentence_vectors
 from branchwise.data.splitting import folds
 from branchwise.decisions.decider import Decider, fit_decider
-from branchwise.errors import InputError
-from branchwise.label_space import Targets
+from branchwise.encoders.embedding import sentence_vectors
+from branchwise.labels.space import Targets
 from branchwise.models.linear.scorer import LinearScorer
 from branchwise.models.linear.settings import Settings
 from branchwise.models.scorer import Job, Rows
-from branchwise.progress import log
+from branchwise.support.errors import InputError
+from branchwise.support.progress import log
 
 _FOLDS = 5
 _SCORES_AT_ONCE = 1 << 22

@@ -3,15 +3,15 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from branchwise.data.cells import cell_text, distinct_names
 from branchwise.data.entries import Entries, Entry, Origin, joined, label_in, text_parts
 from branchwise.data.options import DataOptions
-from branchwise.data.spelling import folded
-from branchwise.data.tables.opening import open_table
-from branchwise.data.tables.table import Source, Wanted, column_number
-from branchwise.data.writers.destination import Destination
-from branchwise.errors import quoted
-from branchwise.progress import log
+from branchwise.io.cells import cell_text, distinct_names
+from branchwise.io.tables.opening import open_table
+from branchwise.io.tables.table import Source, Wanted, column_number
+from branchwise.io.writers.destination import Destination
+from branchwise.support.errors import quoted
+from branchwise.support.progress import log
+from branchwise.support.spelling import folded
 
 _PREFIX = "branchwise_"
 

@@ -1,1 +1,1 @@
-"""Files and Python objects in, examples out; answers back to files."""
+"""From a table to a corpus of texts and labels: reading, splitting and checking it."""

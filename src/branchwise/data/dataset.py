@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from branchwise.data.entries import Entries, Entry, Origin, Several, joined
-from branchwise.data.labels import LabelReader, Reading
+from branchwise.data.label_reader import LabelReader, Reading
 from branchwise.data.options import DEFAULT_MULTI_SEP, DataOptions
-from branchwise.data.spelling import commonest_spellings
-from branchwise.errors import InputError, quoted
-from branchwise.label_space import Label
-from branchwise.taxonomy import NodePath, Taxonomy, deepest, refuse_deep_path
+from branchwise.labels.space import Label
+from branchwise.labels.spellings import commonest_spellings
+from branchwise.labels.taxonomy import NodePath, Taxonomy, deepest, refuse_deep_path
+from branchwise.support.errors import InputError, quoted
 
 
 @dataclass

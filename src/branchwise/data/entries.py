@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from branchwise.data.cells import cell_text, is_sequence
 from branchwise.data.options import DataOptions
-from branchwise.data.tables.opening import open_table
-from branchwise.data.tables.table import Row, Source, Table, Wanted, column_number, is_blank
-from branchwise.errors import counted, listed
-from branchwise.limits import refuse_long_text
+from branchwise.io.cells import cell_text, is_sequence
+from branchwise.io.tables.opening import open_table
+from branchwise.io.tables.table import Row, Source, Table, Wanted, column_number, is_blank
+from branchwise.support.errors import counted, listed
+from branchwise.support.limits import refuse_long_text
 
 COLUMN_JOINT = " | "
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from branchwise.data.cells import cell_text
 from branchwise.data.entries import Entries, Entry, Origin, joined, written_label
-from branchwise.data.tables.table import Wanted, column_number
-from branchwise.errors import InputError
-from branchwise.limits import refuse_long_text
+from branchwise.io.cells import cell_text
+from branchwise.io.tables.table import Wanted, column_number
+from branchwise.support.errors import InputError
+from branchwise.support.limits import refuse_long_text
 
 
 def text_rows(texts: Any, columns: Sequence[str], name: str = "texts") -> list[tuple[str, ...]]:

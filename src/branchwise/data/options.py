@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from branchwise.errors import InputError, quoted
+from branchwise.support.errors import InputError, quoted
 
 DEFAULT_MULTI_SEP = "|"
 

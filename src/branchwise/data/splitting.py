@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from branchwise.data.spelling import folded
-from branchwise.label_space import Targets
+from branchwise.labels.space import Targets
+from branchwise.support.spelling import folded
 
 _ROWS_FOR_CHOOSE = 100
 _ROWS_FOR_PROMISE = 2000

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from branchwise.errors import InputError
-from branchwise.taxonomy import NodePath, Taxonomy, deepest
+from branchwise.labels.taxonomy import NodePath, Taxonomy, deepest
+from branchwise.support.errors import InputError
 
 Status = Literal["complete", "partial", "unsure", "empty"]
 

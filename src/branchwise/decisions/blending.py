@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from branchwise.decisions.decider import Decider, fit_decider
-from branchwise.label_space import Targets
+from branchwise.labels.space import Targets
 
 _WORTH_KEEPING = 0.005  # the share by which a member must lower the log-loss
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from branchwise.decisions.multi_path import MultiPathDecider
 from branchwise.decisions.single_path import SinglePathDecider
-from branchwise.label_space import LabelSpace, Targets
+from branchwise.labels.space import LabelSpace, Targets
 
 Decider = SinglePathDecider | MultiPathDecider
 

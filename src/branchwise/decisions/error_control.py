@@ -10,8 +10,8 @@ from scipy.special import bdtr, rel_entr
 
 from branchwise.decisions.answers import Answer, deepest_predictions
 from branchwise.decisions.evidence import Claim, Evidence
-from branchwise.errors import InputError, counted, quoted
-from branchwise.taxonomy import Taxonomy
+from branchwise.labels.taxonomy import Taxonomy
+from branchwise.support.errors import InputError, counted, quoted
 
 DOUBT = 0.1  # the chance, over the draw of the promise rows, that a promise is false
 

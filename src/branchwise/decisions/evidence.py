@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from branchwise.decisions.answers import CONFIDENCE_DIGITS, Answer
-from branchwise.label_space import Label, LabelSpace
-from branchwise.taxonomy import with_ancestors
+from branchwise.labels.space import Label, LabelSpace
+from branchwise.labels.taxonomy import with_ancestors
 
 
 class Claim(NamedTuple):

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from branchwise.decisions.answers import Answer, best_columns, deepest_predictions, predictions
 from branchwise.decisions.probabilities import capped_by_parent
-from branchwise.label_space import LabelSpace, Targets
+from branchwise.labels.space import LabelSpace, Targets
 
 _MAX_CELLS = 1 << 23  # held-out rows times nodes; past it, the first rows are enough
 _NODE_BIAS_PRIOR = 30.0  # most nodes have a handful of held-out rows, so their own bias stays near their level's

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from branchwise.label_space import LabelSpace
-from branchwise.taxonomy import Taxonomy
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Taxonomy
 
 
 def path_weights(space: LabelSpace, level_weights: np.ndarray) -> sparse.csr_array:

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from branchwise.decisions.answers import Answer, best_columns, predictions
 from branchwise.decisions.probabilities import node_probabilities, path_weights, softmax
-from branchwise.label_space import LabelSpace, Targets
+from branchwise.labels.space import LabelSpace, Targets
 
 _MAX_CELLS = 1 << 26  # of all terms together; past it, the first rows are enough to fit a few weights
 _PRIOR_ROWS = 0.05  # keeps the weights finite when a few held-out rows are all right

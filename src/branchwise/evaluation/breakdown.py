@@ -8,8 +8,8 @@ import numpy as np
 from branchwise.decisions.answers import Answer
 from branchwise.decisions.evidence import Claim, answer_error
 from branchwise.evaluation.metrics import Scoreboard
-from branchwise.label_space import Label, LabelSpace
-from branchwise.taxonomy import deepest
+from branchwise.labels.space import Label, LabelSpace
+from branchwise.labels.taxonomy import deepest
 
 _RESAMPLES = 1000
 _STEPS = 10_000

@@ -4,7 +4,7 @@ from html import escape
 from typing import Any
 
 from branchwise.evaluation.breakdown import Breakdown
-from branchwise.taxonomy import path_text
+from branchwise.labels.taxonomy import path_text
 
 Figure = dict[str, Any]
 

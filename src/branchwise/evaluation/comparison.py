@@ -9,8 +9,8 @@ import numpy as np
 
 from branchwise.decisions.answers import Answer
 from branchwise.evaluation.metrics import Scoreboard
-from branchwise.label_space import Label, LabelSpace
-from branchwise.taxonomy import NodePath, Taxonomy, matched_nodes
+from branchwise.labels.space import Label, LabelSpace
+from branchwise.labels.taxonomy import NodePath, Taxonomy, matched_nodes
 
 _RESAMPLES = 2000
 _WORSE_NODES = 50

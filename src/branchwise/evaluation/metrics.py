@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from branchwise.decisions.answers import CONFIDENCE_DIGITS, Answer
-from branchwise.label_space import Label, LabelSpace
-from branchwise.taxonomy import NodePath, path_text, with_ancestors
+from branchwise.labels.space import Label, LabelSpace
+from branchwise.labels.taxonomy import NodePath, path_text, with_ancestors
 
 TOP_K = (1, 3, 5)
 

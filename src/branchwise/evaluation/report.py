@@ -8,7 +8,7 @@ from plotly.offline import get_plotlyjs
 
 from branchwise.evaluation.breakdown import Breakdown
 from branchwise.evaluation.charts import automation_chart, reliability_chart, taxonomy_map
-from branchwise.taxonomy import path_text
+from branchwise.labels.taxonomy import path_text
 
 _CONFUSIONS = 12
 

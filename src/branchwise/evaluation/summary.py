@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from branchwise.progress import duration_text
-from branchwise.taxonomy import path_text
+from branchwise.labels.taxonomy import path_text
+from branchwise.support.progress import duration_text
 
 _TITLES = {"path_accuracy": "path accuracy", "micro_f1": "micro-F1"}
 _VERDICTS = {"worse": "significantly worse", "better": "significantly better", "unclear": "not significantly different"}

@@ -1,1 +1,1 @@
-"""Text to token numbers and vectors."""
+"""N-grams and TF-IDF."""

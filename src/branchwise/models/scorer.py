@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from branchwise.label_space import LabelSpace, Targets
-from branchwise.progress import Deadline
+from branchwise.labels.space import LabelSpace, Targets
+from branchwise.support.progress import Deadline
 
 
 def telling_texts(name: str, description: str | None) -> list[str]:

@@ -1,40 +1,19 @@
-"""The settings that models share, and the messages for wrong ones."""
+"""The settings that models share."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
-from branchwise.errors import InputError, nearest, quoted
+from branchwise.encoders.settings import TorchSettings
+from branchwise.support.errors import InputError, quoted
+from branchwise.support.settings import CheckedSettings
 
 
-class ModelSettings(BaseModel):
-    """A setting that is None is chosen from the size and shape of the data."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    STRUCTURE: ClassVar[frozenset[str]]  # the settings that give the weights their meaning
+class ModelSettings(CheckedSettings):
+    STRUCTURE: ClassVar[frozenset[str]] = frozenset()  # the settings that give the weights their meaning
 
     node_names: bool = True
-
-    @classmethod
-    def parsed(cls, values: Mapping[str, Any]) -> Self:
-        for key in values:
-            if key not in cls.model_fields:
-                guess = nearest(str(key), cls.model_fields)
-                raise InputError(
-                    f"This model has no setting {quoted(key)}. Its settings are: {', '.join(sorted(cls.model_fields))}."
-                    + (f"\nDid you mean {guess}?" if guess else "")
-                )
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            problems = (
-                f"The setting {problem['loc'][0]} cannot be {quoted(problem['input'])}. "
-                f"{problem['msg'].replace('Input', 'It', 1).removeprefix('Value error, ')}."
-                for problem in error.errors()
-            )
-            raise InputError("\n".join(problems)) from None
 
     def continued(self, values: Mapping[str, Any]) -> Self:
         """For a run that starts from a model with these settings. Its length follows from the new rows."""
@@ -48,25 +27,8 @@ class ModelSettings(BaseModel):
                 )
         return new
 
-    def with_defaults(self, **defaults: Any) -> Self:
-        """A copy in which those of the named settings that the user left open have the given values."""
-        given = self.model_dump(exclude_unset=True, exclude_none=True)
-        return self.model_copy(update={key: value for key, value in defaults.items() if key not in given})
 
-
-class TorchSettings(ModelSettings):
-    max_len: int | None = Field(None, ge=3)
-    val_test_minibatch_size: int = Field(64, ge=1)
-    precision: Literal["auto", "bf16", "fp32"] = "auto"
-
-
-class EncoderSettings(TorchSettings):
-    encoder: str
-    pooling: Literal["cls", "mean"] | None = None
-    packed: bool = True
-
-
-class NetworkSettings(TorchSettings):
+class NetworkSettings(TorchSettings, ModelSettings):
     epochs: int | None = Field(None, ge=1)
     train_minibatch_size: int | None = Field(None, ge=1)
     micro_batch_size: int | None = Field(None, ge=1)

@@ -10,17 +10,17 @@ from typing import Any
 from fastapi import FastAPI, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from branchwise.answering import Asking, answered
+from branchwise.bundle.folder import ModelParts
 from branchwise.data.entries import joined
 from branchwise.data.objects import text_rows
 from branchwise.decisions.answers import Answer
-from branchwise.errors import InputError
-from branchwise.progress import log
+from branchwise.prediction.predict import Asking, answered
 from branchwise.serving.batcher import Batcher, Overloaded
 from branchwise.serving.metrics import Metrics, Timed
 from branchwise.serving.pages import html_page
 from branchwise.serving.schemas import PredictRequest, PredictResponse, Problem, limited_body, parsed_request
-from branchwise.storage import ModelParts
+from branchwise.support.errors import InputError
+from branchwise.support.progress import log
 
 _PROBLEMS = {
     400: "The body is not JSON.",

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from branchwise.answering import Asking
 from branchwise.decisions.answers import Answer
+from branchwise.prediction.predict import Asking
 
 _QUEUED_TEXTS, _QUEUED_CHARACTERS = 4096, 32 << 20
 _BATCH_TEXTS = 256

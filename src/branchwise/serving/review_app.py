@@ -6,9 +6,9 @@ from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from branchwise.curation.review import Review
-from branchwise.errors import InputError
+from branchwise.curation.review.session import Review
 from branchwise.serving.pages import html_page
+from branchwise.support.errors import InputError
 
 _OWN_HOSTS = {"127.0.0.1", "localhost"}
 

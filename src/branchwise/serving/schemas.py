@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
 from branchwise.decisions.answers import Status
-from branchwise.errors import quoted
+from branchwise.support.errors import quoted
 
 MAX_TEXTS, MAX_BYTES, MAX_TOP_K = 1024, 8 << 20, 100
 

@@ -7,7 +7,7 @@ from ipaddress import ip_address
 import uvicorn
 from starlette.types import ASGIApp
 
-from branchwise.errors import InputError
+from branchwise.support.errors import InputError
 
 
 def listening(host: str, port: int) -> socket.socket:

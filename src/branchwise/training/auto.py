@@ -5,16 +5,16 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from branchwise.data.dataset import Dataset
-from branchwise.errors import InputError, Unavailable
 from branchwise.features.tfidf import are_short
-from branchwise.models import SCORERS
+from branchwise.models.registry import SCORERS
 from branchwise.models.scorer import Job
-from branchwise.progress import Deadline, log
-from branchwise.training.member import Member, seconds_to_score_a_row, trained_member, untrained_network
-from branchwise.training.plan import Plan
+from branchwise.support.errors import InputError, Unavailable
+from branchwise.support.progress import Deadline, log
+from branchwise.training.members import Member, seconds_to_score_a_row, trained_member, untrained_network
+from branchwise.training.options import Plan
 
 if TYPE_CHECKING:
-    from branchwise.models.network import NetworkScorer
+    from branchwise.models.neural.scorer import NetworkScorer
 
 # The setting that names what each downloads. The faster come first, so that the time they leave is used.
 _SOURCES = {"prototypes": "encoder", "hidilated": "embeddings", "bhcn": "encoder"}
@@ -99,6 +99,6 @@ def _unsuited(plan: Plan, job: Job) -> dict[str, str]:
 
 
 def _suited_encoder(job: Job) -> str:
-    from branchwise.features.language import suited_encoder  # imports torch
+    from branchwise.encoders.language import suited_encoder  # imports torch
 
     return suited_encoder(job.fit.texts)

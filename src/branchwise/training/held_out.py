@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from branchwise.answering import Asking, answered, replies
+from branchwise.bundle.folder import ModelParts
 from branchwise.decisions.decider import Decider
 from branchwise.decisions.error_control import ErrorControl
 from branchwise.decisions.evidence import Evidence
 from branchwise.evaluation.metrics import TOP_K, Scoreboard
-from branchwise.label_space import Label, LabelSpace
-from branchwise.storage import ModelParts
+from branchwise.labels.space import Label, LabelSpace
+from branchwise.prediction.predict import Asking, answered, replies
 
 _CHOOSE_SCORES = 1 << 26  # rows times nodes held at once
 

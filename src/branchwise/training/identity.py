@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from branchwise.data.dataset import Dataset
 
 if TYPE_CHECKING:
-    from branchwise.training.plan import Plan
+    from branchwise.training.options import Plan
 
 Identity = dict[str, dict[str, Any]]
 

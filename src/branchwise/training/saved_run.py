@@ -12,10 +12,10 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from branchwise.atomic import replacing
-from branchwise.errors import InputError
 from branchwise.models.scorer import Scorer
-from branchwise.progress import log
+from branchwise.support.atomic import replacing
+from branchwise.support.errors import InputError
+from branchwise.support.progress import log
 from branchwise.training.identity import Identity, differences
 
 FORMAT_VERSION = 1

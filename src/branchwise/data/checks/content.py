@@ -9,8 +9,8 @@ from typing import Any
 from branchwise.data.checks.finding import Finding
 from branchwise.data.checks.repeats import repeat_findings
 from branchwise.data.dataset import Dataset, Examples
-from branchwise.errors import counted, listed, quoted
-from branchwise.taxonomy import NodePath, path_text
+from branchwise.labels.taxonomy import NodePath, path_text
+from branchwise.support.errors import counted, listed, quoted
 
 _FEW_ROWS = 5
 _SERIOUS_SHARE = 0.25  # of the rows, in rare classes

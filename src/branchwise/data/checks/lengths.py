@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from branchwise.data.checks.finding import Finding
 from branchwise.data.dataset import Examples
-from branchwise.errors import counted
+from branchwise.support.errors import counted
 
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\d]{1,8}|\d{1,3}|\S")  # about what a WordPiece tokenizer makes one token of
 

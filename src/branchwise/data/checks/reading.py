@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from branchwise.data.checks.finding import Finding
 from branchwise.data.dataset import Dataset, Examples
-from branchwise.data.node_finder import NodeFinder
-from branchwise.errors import InputError, counted, listed, quoted
-from branchwise.progress import log
-from branchwise.taxonomy import path_text
+from branchwise.labels.node_finder import NodeFinder
+from branchwise.labels.taxonomy import path_text
+from branchwise.support.errors import InputError, counted, listed, quoted
+from branchwise.support.progress import log
 
 _SHOWN = 5
 

@@ -8,10 +8,10 @@ import numpy as np
 from branchwise.data.checks.finding import Finding
 from branchwise.data.checks.similar import similar_pairs
 from branchwise.data.dataset import Dataset, Examples
-from branchwise.data.spelling import folded
 from branchwise.data.splitting import wording
-from branchwise.errors import counted, listed, quoted
-from branchwise.taxonomy import path_text
+from branchwise.labels.taxonomy import path_text
+from branchwise.support.errors import counted, listed, quoted
+from branchwise.support.spelling import folded
 
 _SERIOUS_CONFLICTS, _SERIOUS_NEAR = 0.01, 0.1  # shares of the rows
 

@@ -9,10 +9,10 @@ from scipy import sparse
 from scipy.special import expit
 
 from branchwise.decisions.probabilities import softmax
-from branchwise.label_space import Targets
+from branchwise.labels.space import Targets
 from branchwise.models.bag.settings import Settings
-from branchwise.pace import Pace
-from branchwise.progress import Deadline, progress
+from branchwise.support.progress import Deadline, progress
+from branchwise.support.schedule import Pace
 
 BATCH = 64
 _MEAN_DECAY, _SQUARE_DECAY = 0.9, 0.999

@@ -10,7 +10,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from branchwise.features.tfidf import Tfidf, are_short
-from branchwise.label_space import LabelSpace
+from branchwise.labels.space import LabelSpace
 from branchwise.models.bag.descent import BATCH, Weights, descend
 from branchwise.models.bag.settings import Settings
 from branchwise.models.bag.vocabulary import telling_ngrams

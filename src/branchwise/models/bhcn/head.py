@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from branchwise.limits import refuse_large_layer
+from branchwise.support.limits import refuse_large_layer
 
 
 class BranchingHead(nn.Module):

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from branchwise.errors import InputError, quoted
-from branchwise.taxonomy import NodePath, Taxonomy, path_text
+from branchwise.labels.taxonomy import NodePath, Taxonomy, path_text
+from branchwise.support.errors import InputError, quoted
 
 PADDING = ""
 UNKNOWN = -1

@@ -4,10 +4,10 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from branchwise.errors import InputError
+from branchwise.encoders.encoder import text_vectors
 from branchwise.models.bhcn.head import BranchingHead
 from branchwise.models.bhcn.settings import Settings
-from branchwise.models.encoder import text_vectors
+from branchwise.support.errors import InputError
 
 
 class Bhcn(nn.Module):

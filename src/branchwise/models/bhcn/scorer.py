@@ -13,17 +13,17 @@ import torch.nn.functional as F
 from safetensors.torch import load_file, load_model, save_file, save_model
 from torch import Tensor
 
-from branchwise.features.tokens import TokenReader
-from branchwise.label_space import LabelSpace, Targets
-from branchwise.models.bhcn.carrying import carry_head
+from branchwise.encoders.devices import chosen_device, explained_memory, training_precision
+from branchwise.encoders.encoder import carried_encoder, load_encoder, new_encoder, save_encoder
+from branchwise.encoders.tokens import TokenReader
+from branchwise.labels.space import LabelSpace, Targets
 from branchwise.models.bhcn.hierarchy import PerLevelHierarchy
 from branchwise.models.bhcn.losses import hierarchical_loss, local_loss
 from branchwise.models.bhcn.network import Bhcn, encoder_layers
 from branchwise.models.bhcn.settings import Settings
-from branchwise.models.devices import chosen_device, explained_memory, training_precision
-from branchwise.models.encoder import carried_encoder, load_encoder, new_encoder, save_encoder
-from branchwise.models.focal import focal_balanced_loss
-from branchwise.models.network import Batch, NetworkScorer, Stage, later_epochs, prior_logits, trained_parameters
+from branchwise.models.bhcn.warm_start import carry_head
+from branchwise.models.neural.focal import focal_balanced_loss
+from branchwise.models.neural.scorer import Batch, NetworkScorer, Stage, later_epochs, prior_logits, trained_parameters
 from branchwise.models.scorer import Job
 
 _HEAD_FILE, _OPTIMIZER_FILE, _HIERARCHY_FILE = "head.safetensors", "optimizer.safetensors", "hierarchy.json"

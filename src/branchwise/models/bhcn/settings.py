@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from branchwise.models.settings import EncoderSettings, NetworkSettings
+from branchwise.encoders.settings import EncoderSettings
+from branchwise.models.settings import NetworkSettings
 
 
 class Settings(EncoderSettings, NetworkSettings):

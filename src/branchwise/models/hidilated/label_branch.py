@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from branchwise.label_space import Targets
+from branchwise.labels.space import Targets
 from branchwise.models.hidilated.gcn import HierarchyGCN
 
 MARGINS = (0.02, 0.1, 0.2)  # against the parent, a wrong sibling, and a wrong label elsewhere

@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from branchwise.limits import refuse_large_layer
 from branchwise.models.hidilated.gcn import HierarchyGCN
 from branchwise.models.hidilated.settings import Settings
+from branchwise.support.limits import refuse_large_layer
 
 
 def refuse_large_head(nodes: int, settings: Settings) -> None:

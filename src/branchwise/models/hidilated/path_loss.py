@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from branchwise.label_space import LabelSpace
+from branchwise.labels.space import LabelSpace
 
 
 class PathLoss(nn.Module):

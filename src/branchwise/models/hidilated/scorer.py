@@ -10,12 +10,9 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from branchwise.features.tokens import TokenReader
-from branchwise.label_space import LabelSpace, Targets
-from branchwise.models import MAX_LENS
-from branchwise.models.devices import chosen_device
-from branchwise.models.focal import focal_balanced_loss
-from branchwise.models.hidilated.carrying import carry_weights
+from branchwise.encoders.devices import chosen_device
+from branchwise.encoders.tokens import TokenReader
+from branchwise.labels.space import LabelSpace, Targets
 from branchwise.models.hidilated.gcn import top_down_priors
 from branchwise.models.hidilated.label_branch import (
     LabelBranch,
@@ -29,7 +26,10 @@ from branchwise.models.hidilated.node_head import refuse_large_head
 from branchwise.models.hidilated.path_loss import PathLoss
 from branchwise.models.hidilated.settings import Settings
 from branchwise.models.hidilated.vocabulary import tokenizer_and_table
-from branchwise.models.network import Batch, NetworkScorer, Stage, later_epochs, prior_logits, trained_parameters
+from branchwise.models.hidilated.warm_start import carry_weights
+from branchwise.models.neural.focal import focal_balanced_loss
+from branchwise.models.neural.scorer import Batch, NetworkScorer, Stage, later_epochs, prior_logits, trained_parameters
+from branchwise.models.registry import MAX_LENS
 from branchwise.models.scorer import Job, Rows
 
 _FILE = "weights.safetensors"

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from branchwise.models.attention import attended
+from branchwise.encoders.attention import attended
 from branchwise.models.hidilated.gru import BidirectionalGru
 from branchwise.models.hidilated.mgdc import MGDC
 from branchwise.models.hidilated.settings import HEAD_WIDTH, Settings

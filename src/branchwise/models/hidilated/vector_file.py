@@ -10,7 +10,7 @@ from typing import IO
 
 import numpy as np
 
-from branchwise.errors import InputError, listed, quoted
+from branchwise.support.errors import InputError, listed, quoted
 
 _REMEDY = "Each line must hold a word and its numbers. Mend or remove that line, or download the file again."
 

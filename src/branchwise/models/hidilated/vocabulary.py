@@ -9,7 +9,7 @@ import torch
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 from torch import Tensor
 
-from branchwise.features.pretrained import fetch_encoder
+from branchwise.encoders.pretrained import fetch_encoder
 from branchwise.models.hidilated.vector_file import is_vector_file, read_vectors
 
 _UNKNOWN = "[UNK]"

@@ -9,7 +9,7 @@ import numpy as np
 
 from branchwise.decisions.probabilities import path_weights
 from branchwise.decisions.single_path import SinglePathDecider, fit_weights, rows_to_fit
-from branchwise.label_space import Targets
+from branchwise.labels.space import Targets
 
 _KNOTS = (-0.8, -0.4, 0.1)
 _ROWS_TO_FIT = 200

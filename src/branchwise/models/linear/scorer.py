@@ -13,7 +13,7 @@ from safetensors.numpy import load_file, save_file
 from scipy import sparse
 
 from branchwise.features.tfidf import Tfidf, are_short
-from branchwise.label_space import LabelSpace, Targets
+from branchwise.labels.space import LabelSpace, Targets
 from branchwise.models.linear.margins import fit_slopes, mapped
 from branchwise.models.linear.settings import Settings
 from branchwise.models.linear.svm import BLANK_BIAS, Prior, fit_svms

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from branchwise.progress import Deadline, progress
+from branchwise.support.progress import Deadline, progress
 
 _CELLS = 1 << 27  # dense numbers held at once, which decides how many nodes are solved together
 BLANK_BIAS = -1.0  # on the margin of "no", so that only rows near a node's border get a coefficient

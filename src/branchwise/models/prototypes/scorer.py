@@ -11,14 +11,14 @@ from safetensors.torch import load_file, save_file
 from scipy import sparse
 from torch import Tensor, nn
 
-from branchwise.features.tokens import TokenReader
-from branchwise.label_space import LabelSpace
-from branchwise.models.devices import chosen_device, training_precision
-from branchwise.models.encoder import carried_encoder, load_encoder, new_encoder, save_encoder, text_vectors
-from branchwise.models.network import NetworkScorer, Stage
+from branchwise.encoders.devices import chosen_device, training_precision
+from branchwise.encoders.encoder import carried_encoder, load_encoder, new_encoder, save_encoder, text_vectors
+from branchwise.encoders.tokens import TokenReader
+from branchwise.labels.space import LabelSpace
+from branchwise.models.neural.scorer import NetworkScorer, Stage
 from branchwise.models.prototypes.settings import Settings
 from branchwise.models.scorer import Job, telling_texts
-from branchwise.progress import Deadline, log, progress
+from branchwise.support.progress import Deadline, log, progress
 
 _FILE = "prototypes.safetensors"
 _CHUNK = 512

@@ -2,10 +2,11 @@
 
 from pydantic import Field
 
-from branchwise.models.settings import EncoderSettings
+from branchwise.encoders.settings import EncoderSettings
+from branchwise.models.settings import ModelSettings
 
 
-class Settings(EncoderSettings):
+class Settings(EncoderSettings, ModelSettings):
     STRUCTURE = frozenset({"encoder", "pooling"})
 
     encoder: str = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)

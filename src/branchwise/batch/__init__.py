@@ -1,1 +1,0 @@
-"""Prediction from files to files, on one machine or many."""

@@ -1,0 +1,41 @@
+"""The README.md inside a model folder."""
+
+import json
+from collections.abc import Mapping
+from textwrap import indent
+from typing import Any
+
+from branchwise.evaluation.summary import figure_lines
+from branchwise.labels.taxonomy import Taxonomy
+
+
+def model_card(manifest: Mapping[str, Any], taxonomy: Taxonomy) -> str:
+    """Whatever the user wrote is inside indented code, where Markdown shows it as text."""
+    rows, held_out = manifest["rows"], manifest["held_out"]
+    scores = "The data was too small to hold rows out, so there are no scores and confidences are not calibrated."
+    origin = f"from {rows['fit']:,} training rows"
+    if manifest.get("imported"):
+        origin = "from a checkpoint"
+        scores = "It is not calibrated. `branchwise calibrate` fits its confidences on labelled rows."
+    if held_out:
+        scores = "On the held-out rows that also calibrated the model, so a little optimistic:\n\n"
+        scores += indent("\n".join(figure_lines(held_out)), "    ")
+    details = json.dumps({key: manifest[key] for key in ("members", "data_options", "seed")}, indent=2)
+    return f"""# Text classifier
+
+Made with Branchwise {manifest["branchwise_version"]} {origin}. It gives a text \
+{"one or more paths" if manifest["multi_path"] else "one path"} in a taxonomy of {len(taxonomy):,} nodes, \
+{taxonomy.depth} deep.
+
+    branchwise predict THIS_FOLDER texts.csv -o answers.csv
+
+Its confidences hold for texts like those it was calibrated on.
+
+## Scores
+
+{scores}
+
+## Settings
+
+{indent(details, "    ")}
+"""

@@ -1,0 +1,113 @@
+"""The rows under review: what the file says of each, what the model says, and which come first."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from branchwise.bundle.folder import ModelParts
+from branchwise.curation.audit import LABEL_PROBABILITY, SUGGESTED
+from branchwise.curation.migrate import GUESSED, MIGRATION, UNMAPPED
+from branchwise.curation.review.store import Decision, ReviewStore
+from branchwise.curation.sheet import Column, Sheet
+from branchwise.data.label_reader import LabelReader
+from branchwise.data.label_writer import LabelWriter
+from branchwise.data.options import DataOptions
+from branchwise.io.writers.destination import Destination
+from branchwise.labels.space import Label
+from branchwise.labels.taxonomy import deepest
+from branchwise.prediction.predict import Asking, answered
+from branchwise.support.progress import progress
+
+DECIDED_BY = "decided_by"
+PERSON, MODEL, ORIGINAL = DECIDERS = ("person", "model", "original")
+
+_CHOICES = 5
+
+
+class ReviewRows:
+    """An answer has `sure`, `status`, and the `predicted` and `other` nodes, each as [number, confidence]."""
+
+    def __init__(self, parts: ModelParts, digest: str, sheet: Sheet, store: ReviewStore, max_error: float | None):
+        self.space, self.sheet, self.store, self.max_error = parts.decider.space, sheet, store, max_error
+        self.writer = LabelWriter(sheet.options, self.space.taxonomy)
+        asking = replace(Asking.checked(parts, top_k=_CHOICES, max_error=max_error), claims=True)
+        self._answers = store.answers(digest, max_error, lambda: self._answered(parts, asking))
+        self._deciders, self._suggested = sheet.added_column(DECIDED_BY), sheet.added_column(SUGGESTED)
+        self._paths = LabelReader(DataOptions(), self.space.taxonomy)
+
+    def answer(self, row: int) -> dict[str, Any]:
+        return json.loads(self._answers[row])
+
+    def label(self, row: int) -> Label:
+        """The one in the file, unless an earlier export says that a model gave it."""
+        entry = self.sheet.entries[row]
+        if self._deciders[row] == MODEL:
+            return ()
+        return deepest(self.writer.reader.read(entry.label, self.sheet.origin.at(entry.line)).paths)
+
+    def suggested(self, row: int) -> Label:
+        """By an audit."""
+        reading = self._paths.read(self._suggested[row], self.sheet.origin.at(self.sheet.entries[row].line))
+        return () if reading.unknown else reading.paths
+
+    def chosen(self, decision: Decision) -> Label:
+        """In this model's taxonomy, which may have renamed a node since."""
+        finder = self.writer.reader.finder
+        assert finder and decision.nodes
+        renamed = (
+            [] if tuple(node["path"]) in finder.taxonomy.index else finder.by_id(node["id"] or "")
+            for node in decision.nodes
+        )
+        return deepest(
+            new[0] if new else tuple(node["path"]) for node, new in zip(decision.nodes, renamed, strict=True)
+        )
+
+    def in_order(self) -> list[int]:
+        """An audit keeps its own order, and a migration's open rows come first. Then the least sure."""
+        sheet = self.sheet
+        rows = [row for row, text in enumerate(sheet.texts) if text.strip() and self._deciders[row] != PERSON]
+        for row in rows:
+            self.label(row)  # a label that cannot be read is reported now, and not in the page
+        if any(sheet.added_column(LABEL_PROBABILITY)):
+            return rows
+        flagged = [kind in {GUESSED, UNMAPPED} for kind in sheet.added_column(MIGRATION)]
+        keys = {}
+        for row in rows:
+            answer = self.answer(row)
+            if flagged[row] or self.max_error is None or answer["status"] != "complete":
+                keys[row] = not flagged[row], answer["sure"]
+        return sorted(keys, key=keys.__getitem__)
+
+    def export(self, destination: Destination) -> list[str]:
+        """Gives who decided each row: nobody, where the model's answer is not complete."""
+        sheet, taxonomy = self.sheet, self.space.taxonomy
+        decided = {one.row: one for one in self.store.decisions() if one.nodes}
+        written = next((entry.label for entry in sheet.entries if self.writer.reader.divided(entry.label)), None)
+        by_id = sheet.options.taxonomy_given if written is None else self.writer.is_by_id(written)
+        labels: dict[int, Sequence[str]] = {}
+        deciders = []
+        for row in range(len(sheet)):
+            if row in decided:
+                label, decider = self.chosen(decided[row]), PERSON
+            elif self.label(row):
+                deciders.append(PERSON if self._deciders[row] == PERSON else ORIGINAL)
+                continue
+            elif (answer := self.answer(row))["status"] == "complete":
+                label, decider = tuple(taxonomy[node].path for node, _ in answer["predicted"]), MODEL
+            else:
+                label, decider = (), ""
+            labels[row] = self.writer.cells(label, by_id)
+            deciders.append(decider)
+        sheet.write(destination, labels, [Column(DECIDED_BY, str, deciders, ("", *DECIDERS))])
+        return deciders
+
+    def _answered(self, parts: ModelParts, asking: Asking) -> Iterator[str]:
+        index = self.space.taxonomy.index
+        with progress("Predicting") as report:
+            for row, (_, reply) in enumerate(answered(parts, self.sheet.texts, str, asking), 1):
+                nodes = {"predicted": reply.full.predicted, "other": reply.full.alternatives or ()}
+                found = {name: [(index[one.path], one.confidence) for one in part] for name, part in nodes.items()}
+                sure = reply.claim.confidence if reply.claim else 0
+                yield json.dumps({"sure": sure, "status": reply.answer.status, **found})
+                report(row / len(self.sheet))

@@ -1,0 +1,1 @@
+"""Pretrained encoders: the one place where texts become tokens and vectors."""

@@ -1,0 +1,39 @@
+"""xlsx, xls and ods."""
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+
+from branchwise.io.cells import cell_text
+from branchwise.io.tables.table import HEADER_ROWS, Header, Row, Source, Table, body_rows, likeliest_header
+from branchwise.support.errors import InputError, listed, quoted
+from branchwise.support.spelling import folded
+
+
+def workbook_table(source: Source, header: Header) -> Table:
+    try:
+        with CalamineWorkbook.from_path(source.path) as workbook:
+            names = workbook.sheet_names
+            chosen = [name for name in names if source.sheet is None or folded(name) == folded(source.sheet)]
+            if not chosen:
+                raise InputError(f"{source} has no sheet {quoted(source.sheet)}. Give --sheet one of: {listed(names)}.")
+            sheet = workbook.get_sheet_by_name(chosen[0])
+    except (CalamineError, OSError) as error:
+        raise InputError(
+            f"Cannot read {source} as a workbook: {error}. Save it again as xlsx, without a password."
+        ) from error
+    cells = [[cell_text(value) for value in row] for row in sheet.to_python(skip_empty_area=False)]
+    for number, columns in enumerate(cells[:HEADER_ROWS], 1):
+        if header.fits(columns):
+            _fill_merged(sheet, cells, number)
+            rows = (Row(line, row) for line, row in enumerate(cells[number:], number + 1))
+            return Table(str(source), columns, body_rows(rows, columns), "row")
+    error_text = str(header.missing(str(source), likeliest_header(cells[:HEADER_ROWS])))
+    others = f"\nThat is the sheet {quoted(chosen[0])}; --sheet chooses among: {listed(names)}." * (len(names) > 1)
+    raise InputError(error_text + others)
+
+
+def _fill_merged(sheet: CalamineSheet, cells: list[list[str]], first_row: int) -> None:
+    """A cell merged over several rows is stored in the first, and meant for them all."""
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in cells[top + 1 : bottom + 1] if top >= first_row else ():
+            if left < len(row):
+                row[left] = cells[top][left]

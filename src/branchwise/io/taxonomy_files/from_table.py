@@ -1,0 +1,86 @@
+"""Taxonomies in tables: by parents, by paths or tiers, or by the codes' prefixes, in that order of trust."""
+
+from collections import defaultdict
+from typing import Any
+
+from branchwise.io.cells import cell_text, is_sequence
+from branchwise.io.tables.table import Row, Table, is_blank
+from branchwise.io.taxonomy_files.codes import nest_by_prefix
+from branchwise.io.taxonomy_files.concepts import Concept, unfolded
+from branchwise.io.taxonomy_files.lists import from_numbered_nodes
+from branchwise.io.taxonomy_files.roles import Roles, tier_columns
+from branchwise.labels.taxonomy import Node, Taxonomy
+from branchwise.support.errors import InputError, quoted
+from branchwise.support.progress import log
+from branchwise.support.spelling import folded, tidy
+
+_NO_PARENT = {"", "0", "-1", "-", "root", "null", "none"}  # unless a node has that id
+
+
+def table_taxonomy(table: Table, roles: Roles, separator: str) -> Taxonomy:
+    column, tiers = roles.numbers(table.name, table.columns), tier_columns(table.columns)
+    rows = [row for row in table.rows if not is_blank(row)]
+    if "description" in column and not tiers and not column.keys() & {"name", "path"}:
+        column["name"] = column.pop("description")
+
+    def cell(row: Row, role: str) -> str:
+        return tidy(cell_text(row.cells[column[role]])) if role in column else ""
+
+    def names(row: Row) -> Any:
+        if tiers and "path" not in column:
+            return [row.cells[number] for number in tiers]
+        value = row.cells[column.get("path", column.get("name", 0))]
+        return value if is_sequence(value) else cell_text(value).split(separator)
+
+    mostly_paths = sum(separator in cell(row, "name") for row in rows) > len(rows) / 4
+    if "parent" not in column and ("path" in column or tiers or mostly_paths or "id" not in column):
+        nodes = (
+            (
+                row.line,
+                Node(tuple(map(cell_text, names(row))), cell(row, "id") or None, cell(row, "description") or None),
+            )
+            for row in rows
+        )
+        return from_numbered_nodes(table.name, table.unit, nodes)
+
+    concepts: dict[str, Concept] = {}
+    for row in rows:
+        code, name, place = cell(row, "id"), cell(row, "name"), f"{table.name}, {table.unit} {row.line}"
+        key = code if "id" in column else name
+        if sum(bool(cell_text(value).strip()) for value in row.cells) == 1 and (not key or (" " in code and not name)):
+            log.warning("%s is read as a remark, not as a node.", place)
+            continue
+        if not key:
+            raise InputError(
+                f"{place}: the row has no {'id' if 'id' in column else 'name'}. Give it one, or remove it."
+            )
+        concept = concepts.setdefault(key, Concept(name or code, code or None, cell(row, "description") or None))
+        if concept.name != (name or code):
+            raise InputError(f"{place}: the id {quoted(key)} is also on {table.unit} {concept.line}. Change one.")
+        concept.line = concept.line or row.line
+        concept.parents.append(cell(row, "parent"))
+    if "parent" in column:
+        _link_parents(table, concepts)
+    else:
+        nest_by_prefix(table.name, concepts)
+    return unfolded(table.name, concepts)
+
+
+def _link_parents(table: Table, concepts: dict[str, Concept]) -> None:
+    """Replace each parent as it is written, an id or a name, by its key."""
+    keys: defaultdict[str, set[str]] = defaultdict(set)
+    for key, concept in concepts.items():
+        keys[folded(key)].add(key)
+        keys[folded(concept.name)].add(key)
+    for concept in concepts.values():
+        written, concept.parents = concept.parents, []
+        for parent in written:
+            found = {parent} if parent in concepts else keys[folded(parent)]
+            if len(found) == 1:
+                concept.parents += found
+            elif found or folded(parent) not in _NO_PARENT:
+                raise InputError(
+                    f"{table.name}, {table.unit} {concept.line}: the parent {quoted(parent)} "
+                    f"{'fits several rows' if found else 'has no row of its own'}. "
+                    "Give the id of one row, or leave the cell empty for a top-level node."
+                )

@@ -1,0 +1,84 @@
+"""Which column of a taxonomy table holds what, by the words in the headers."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from branchwise.io.tables.table import Wanted, column_list, column_number
+from branchwise.support.errors import InputError, listed, quoted
+from branchwise.support.spelling import folded
+
+_ID_WORDS = {"id", "code"}
+# A header has the first role that it has a word of: "parent id" is a parent, and "code title" a name.
+_WORDS = {
+    "parent": {"parent", "parents"},
+    "path": {"path"},
+    "description": {"description", "definition"},
+    "name": {"name", "title", "label"},
+    "id": _ID_WORDS,
+}
+_TIER = re.compile(r"(?:tier|level)[ _]?(\d+)(?:[ _]name)?")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """`named` holds the columns that the user chose, by role."""
+
+    named: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for role in self.named.keys() - _WORDS:
+            raise InputError(f"--taxonomy-column has no role {quoted(role)}. Choose among: {', '.join(_WORDS)}.")
+
+    def fits(self, columns: Sequence[str]) -> bool:
+        found = self._candidates(columns) if self._wanted.fits(columns) else {}
+        alone = any(
+            folded(columns[number]) == role or role in self.named
+            for role in ("path", "name")
+            for number in found.get(role, ())
+        )
+        return len(found) > 1 or alone or (len(tier_columns(columns)) > 1 and self._wanted.fits(columns))
+
+    def missing(self, name: str, columns: Sequence[str]) -> InputError:
+        if not self._wanted.fits(columns):
+            return self._wanted.missing(name, columns)
+        return InputError(
+            f"{name} is not recognised as a taxonomy table. Its columns are: {column_list(columns)}.\n"
+            "Name them with --taxonomy-column id=COL, parent=COL, name=COL or path=COL."
+        )
+
+    def numbers(self, name: str, columns: Sequence[str]) -> dict[str, int]:
+        found = self._candidates(columns, name)
+        for role, numbers in found.items():
+            bare = [number for number in numbers if _words(columns[number]) <= _WORDS[role]]
+            coded = [number for number in numbers if role == "parent" and _words(columns[number]) & _ID_WORDS]
+            found[role] = coded or bare or numbers
+            if len(found[role]) > 1:
+                raise InputError(
+                    f"{name} has several columns that could be the {role}: "
+                    f"{listed([quoted(columns[number]) for number in numbers])}. "
+                    f"Choose with --taxonomy-column {role}=COL."
+                )
+        return {role: numbers[0] for role, numbers in found.items()}
+
+    @property
+    def _wanted(self) -> Wanted:
+        return Wanted([("--taxonomy-column", column) for column in self.named.values()])
+
+    def _candidates(self, columns: Sequence[str], name: str = "The taxonomy") -> dict[str, list[int]]:
+        found = {role: [column_number(name, columns, column)] for role, column in self.named.items()}
+        taken = {numbers[0] for numbers in found.values()} | set(tier_columns(columns))
+        for number, column in enumerate(columns):
+            role = next((role for role, words in _WORDS.items() if words & _words(column)), None)
+            if role and role not in self.named and number not in taken:
+                found.setdefault(role, []).append(number)
+        return found
+
+
+def tier_columns(columns: Sequence[str]) -> list[int]:
+    tiers = [(int(match[1]), number) for number, one in enumerate(columns) if (match := _TIER.fullmatch(folded(one)))]
+    return [number for _, number in sorted(tiers)]
+
+
+def _words(header: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))))

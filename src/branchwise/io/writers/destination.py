@@ -1,0 +1,66 @@
+"""Where rows go, and in what format."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, TextIO
+
+from branchwise.io.writers.text import write_delimited, write_json_lines
+from branchwise.support.atomic import check_new_file, replacing
+from branchwise.support.errors import InputError, quoted
+
+_TEXT_FORMATS = ("csv", "tsv", "jsonl")
+FORMATS = (*_TEXT_FORMATS, "parquet", "xlsx")
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Without a path, standard output. A file appears whole or not at all."""
+
+    path: Path | None
+    format: str
+
+    @classmethod
+    def checked(cls, path: Path | None, form: str | None, overwrite: bool, source: Path) -> Self:
+        if form is not None and form not in _TEXT_FORMATS:
+            raise InputError(f"There is no --format {quoted(form)}. Choose one of: {', '.join(_TEXT_FORMATS)}.")
+        if path is None or str(path) == "-":
+            return cls(None, form or "csv")
+        own = path.suffix.lower().removeprefix(".")
+        if own not in FORMATS and form is None:
+            raise InputError(f"Cannot tell the format of {path}. End its name in one of: .{', .'.join(FORMATS)}.")
+        if own in FORMATS and form not in {None, own}:
+            raise InputError(f"{path} and --format {form} disagree. Leave out --format, or rename the file.")
+        check_new_file(path, overwrite, source)
+        return cls(path, form or own)
+
+    def write_records(self, records: Iterable[dict[str, Any]]) -> None:
+        with self._text() as file:
+            write_json_lines(file, records)
+
+    def write_table(self, columns: Sequence[str], types: Sequence[Any], rows: Iterable[Sequence[Any]]) -> None:
+        """A column's type is `str`, `float` or, for one that came from Parquet, its Arrow type."""
+        if self.path and self.format == "parquet":
+            from branchwise.io.writers.parquet import write_parquet  # pyarrow is slow to import
+
+            with replacing(self.path) as new:
+                write_parquet(new, columns, types, rows)
+        elif self.path and self.format == "xlsx":
+            from branchwise.io.writers.workbook import write_workbook
+
+            with replacing(self.path) as new:
+                write_workbook(new, columns, types, rows)
+        else:
+            with self._text() as file:
+                write_delimited(file, "\t" if self.format == "tsv" else ",", columns, rows)
+
+    @contextmanager
+    def _text(self) -> Iterator[TextIO]:
+        if self.path is None:
+            yield sys.stdout
+            sys.stdout.flush()
+        else:
+            with replacing(self.path) as new, new.open("w", encoding="utf-8", newline="") as file:
+                yield file

@@ -1,0 +1,1 @@
+"""Texts to answers: in memory, or from files to files."""

@@ -1,0 +1,1 @@
+"""What every other folder leans on: errors, limits, atomic writes, progress and clocks."""

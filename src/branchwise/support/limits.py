@@ -1,0 +1,26 @@
+"""The sizes past which input is refused, and the check that a model fits in memory."""
+
+import psutil
+
+from branchwise.support.errors import InputError, Unavailable
+
+MAX_DEPTH = 32
+MAX_NODES = 200_000
+MAX_TEXT_BYTES = 1 << 20
+
+_BYTES_PER_TRAINED_WEIGHT = 20  # the weight, its gradient, Adam's two moments and the best copy so far
+
+
+def refuse_long_text(text: str, place: str) -> None:
+    if len(text) > MAX_TEXT_BYTES // 4 and len(text.encode(errors="replace")) > MAX_TEXT_BYTES:
+        raise InputError(f"{place}: the text is past the limit of 1 MiB of text in a row. Shorten or split it.")
+
+
+def refuse_large_layer(weights: int, what: str, remedy: str) -> None:
+    """Stop before allocating a layer whose training would take over half of the machine's memory."""
+    needed, total = weights * _BYTES_PER_TRAINED_WEIGHT, psutil.virtual_memory().total
+    if needed > total / 2:
+        raise Unavailable(
+            f"{what} would have {weights:,} weights and need {needed / 2**30:,.1f} GiB to train, "
+            f"more than half of this machine's {total / 2**30:.1f} GiB. {remedy}"
+        )

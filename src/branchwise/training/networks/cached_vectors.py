@@ -1,0 +1,42 @@
+"""The vectors that a stage computes once, before its first step."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from branchwise.models.neural.scorer import Stage
+from branchwise.support.progress import Deadline, progress
+from branchwise.training.options import Plan
+from branchwise.training.saved_run import Snapshot
+
+_CHUNK = 512
+
+
+def cached_vectors(
+    name: str, stage: Stage, deadline: Deadline, plan: Plan, stopping: Callable[[], bool]
+) -> np.ndarray | None:
+    """Of the first rows only, when all would take over half of the time left."""
+    if stage.cached is None:
+        return None
+    team, key, rows, kept_back = plan.team, f"{name}.vectors", len(stage.lengths), deadline.seconds_left() / 2
+    saved = team.shared(plan.saved.snapshot(key))
+    chunks, ended = ([saved.arrays["vectors"]], saved.record["ended"]) if saved else ([], False)
+    read = sum(map(len, chunks))
+
+    def snapshot() -> Snapshot:
+        return Snapshot({"ended": ended}, {"vectors": np.concatenate(chunks)})
+
+    with progress("Reading the texts") as report:
+        while not ended:
+            own = stage.cached(team.own_part(np.arange(read, min(read + _CHUNK, rows))))
+            mine = own, deadline.seconds_left() < kept_back, stopping()
+            parts, late, stops = zip(*team.gathered(mine), strict=True)
+            chunks += parts
+            read += sum(map(len, parts))
+            ended = read == rows or late[0]
+            report(read / rows)
+            if ended or plan.saved.due or any(stops):
+                plan.saved.keep_snapshot(key, snapshot)
+            if any(stops):
+                raise KeyboardInterrupt
+    return np.concatenate(chunks)

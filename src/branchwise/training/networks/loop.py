@@ -1,0 +1,172 @@
+"""The one training loop, for every network. It can stop after any step, and go on as if it had not."""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+
+from branchwise.decisions.decider import fit_decider
+from branchwise.models.neural.scorer import NetworkScorer, Stage
+from branchwise.models.scorer import Job, Rows
+from branchwise.support.progress import log, progress
+from branchwise.support.schedule import Pace
+from branchwise.training.networks.batching import shuffled_batches
+from branchwise.training.networks.cached_vectors import cached_vectors
+from branchwise.training.networks.interrupts import deferred_interrupts
+from branchwise.training.networks.stepper import Stepper
+from branchwise.training.options import Plan
+from branchwise.training.saved_run import Snapshot
+
+_WATCHED_ROWS = 2000
+_TIME_FOR_EARLY_STAGE, _TIME_FOR_FINAL_STAGE = 0.3, 0.97  # of the time left
+_BEST = "best."
+
+
+@dataclass
+class History:
+    """The final stage, epoch by epoch."""
+
+    epochs: list[dict[str, float]] = field(default_factory=list)
+    best_epoch: int = 0
+    cut_by_time_limit: bool = False
+    diagnostics: dict[str, float] = field(default_factory=dict)
+
+
+def train_network(name: str, scorer: NetworkScorer, job: Job, plan: Plan) -> History:
+    """Train in place. The scorer ends with the weights of its best epoch on the choose rows."""
+    saved = plan.team.shared(plan.saved.snapshot(name))
+    history = History(**saved.record["history"]) if saved else History()
+    watched = job.choose.subset(np.arange(min(len(job.choose), _WATCHED_ROWS)))
+    for number, stage in enumerate(scorer.stages(job)):
+        if saved and number < saved.record["stage"]:
+            continue
+        with deferred_interrupts() if plan.saved.folder or plan.team.size > 1 else nullcontext(bool) as stopping:
+            run = StageRun(name, number, scorer, stage, job, plan, history, stopping)
+            run.begin(saved)
+            saved = None
+            run.finish(watched)
+    history.cut_by_time_limit |= not history.epochs and job.deadline.seconds_left() < 0
+    if len(watched) and plan.team.leads:
+        history.diagnostics = scorer.diagnostics(watched, np.random.default_rng(job.seed))
+    if history.cut_by_time_limit:
+        log.warning("The time limit shortened training. A longer --time-limit may give a better model.")
+    return history
+
+
+class StageRun:
+    """A stage with its optimiser and schedule.
+
+    The order of the rows and every random draw follow from the seed and the step's number, so that number is all
+    of the random state, and the position in the data.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        number: int,
+        scorer: NetworkScorer,
+        stage: Stage,
+        job: Job,
+        plan: Plan,
+        history: History,
+        stopping: Callable[[], bool],
+    ) -> None:
+        self.name, self.number, self.scorer, self.stage = name, number, scorer, stage
+        self.plan, self.history, self.stopping = plan, history, stopping
+        cached = cached_vectors(name, stage, job.deadline, plan, stopping)
+        self.stepper = Stepper(scorer, stage, plan.team, None if cached is None else scorer.tensor(cached))
+        self.lengths = stage.lengths if cached is None else stage.lengths[: len(cached)]
+        self.per_epoch = math.ceil(len(self.lengths) / stage.batch_size)
+        seconds = job.deadline.seconds_left() * (_TIME_FOR_FINAL_STAGE if stage.final else _TIME_FOR_EARLY_STAGE)
+        self.pace = Pace(stage.epochs * self.per_epoch, plan.team.shared(seconds))
+        self.sums: dict[str, float] = {}  # of this epoch so far: rows, seconds, and each loss term
+        self.best: dict[str, np.ndarray] = {}
+        self._clock = time.monotonic()
+
+    def begin(self, saved: Snapshot | None) -> None:
+        if saved:
+            self.pace, self.sums = Pace(**saved.record["pace"]), saved.record["sums"]
+            self.best = {key.removeprefix(_BEST): one for key, one in saved.arrays.items() if key.startswith(_BEST)}
+            self.stepper.restore(saved.arrays)
+        elif self.plan.team.size > 1:
+            self.stepper.restore(self.plan.team.shared(self.stepper.arrays()))
+
+    def finish(self, watched: Rows) -> None:
+        history, settings = self.history, self.scorer.settings
+        with progress(self.stage.title) as report:
+            while self.pace.done < 1 and len(history.epochs) - history.best_epoch < settings.patience:
+                stop = self._epoch(report)
+                if self.pace.done >= 1 or not self.pace.step % self.per_epoch:
+                    self._end_epoch(watched)
+                self.plan.saved.keep_snapshot(self.name, self._snapshot)
+                if stop:
+                    raise KeyboardInterrupt
+        history.cut_by_time_limit |= self.pace.hurried
+        if self.best:
+            log.info("Keeping the weights of epoch %d, the best on held-out rows.", history.best_epoch)
+            self.stepper.restore(self.best)
+        if self.stage.final and self.scorer.keeps_optimizer:
+            self.scorer.moments = self.stepper.moments()
+        self.stage.module.zero_grad()
+
+    def _epoch(self, report: Callable[[float], None]) -> bool:
+        """Steps until the epoch ends, a save is due, or a stop was asked for. Gives whether one was."""
+        pace, settings, seed = self.pace, self.scorer.settings, (self.plan.seed, self.number)
+        epoch, done = divmod(pace.step, self.per_epoch)
+        order = np.random.default_rng([*seed, epoch])
+        for rows in shuffled_batches(self.lengths, self.stage.batch_size, settings.sort_by_length, order)[done:]:
+            started = time.monotonic()
+            own = self.stepper.step(rows, (*seed, epoch, pace.step + 1), pace.rate(settings.schedule))
+            before, self._clock = self._clock, time.monotonic()
+            mine = own, self._clock - before, self.plan.saved.due, self.stopping()
+            shares, seconds, due, stops = zip(*self.plan.team.gathered(mine), strict=True)
+            terms = {name: sum(share.get(name, 0) for share in shares) for name in shares[0]}
+            self.stepper.require_finite(sum(terms.values()), pace.step + 1)
+            added = {name: term * len(rows) for name, term in terms.items()}
+            added |= {"rows": len(rows), "seconds": time.monotonic() - started}
+            self.sums = {name: self.sums.get(name, 0) + value for name, value in added.items()}
+            pace.advance(seconds[0])
+            report(pace.done)
+            if pace.done >= 1 or any(due) or any(stops):
+                break
+        return any(stops)
+
+    def _end_epoch(self, watched: Rows) -> None:
+        history, sums, self.sums = self.history, self.sums, {}
+        if not self.stage.final:
+            return
+        rows, seconds = sums.pop("rows"), sums.pop("seconds")
+        figures = {name: total / rows for name, total in sums.items()} | {"rows_per_second": rows / max(seconds, 1e-9)}
+        history.epochs.append(figures)
+        ended, lowest = self.pace.done >= 1, history.epochs[history.best_epoch - 1].get("choose_loss", math.inf)
+        if len(watched):
+            alone = ended and len(history.epochs) == 1  # there is no other epoch to compare it with
+            scores = [self._scores(watched.texts[: self.stage.batch_size if alone else None])]
+            if not alone:
+                # Calibrated first: raw log-loss rises from overconfidence long before the answers stop improving.
+                loss = fit_decider(scores, watched.targets).log_loss(scores, watched.targets)
+                figures["choose_loss"] = self.plan.team.shared(loss)
+        if "choose_loss" not in figures or figures["choose_loss"] < lowest:
+            history.best_epoch, self.best = len(history.epochs), {}
+            if "choose_loss" in figures and not ended:
+                now = self.stepper.arrays(frozen=False, moments=self.scorer.keeps_optimizer)
+                self.best = {key: array.copy() for key, array in now.items()}
+        shown = ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in figures.items())
+        log.info("Epoch %d of %d: %s", len(history.epochs), self.stage.epochs, shown)
+        if self.plan.after_epoch and "choose_loss" in figures and not ended:
+            self.plan.after_epoch(len(history.epochs), figures["choose_loss"])
+
+    def _scores(self, texts: list[str]) -> np.ndarray:
+        """Each row is scored by one process."""
+        team = self.plan.team
+        own = self.scorer.scores([texts[row] for row in team.own_part(np.arange(len(texts)))])
+        scores = np.concatenate(team.gathered(own))
+        self.stepper.require_finite(float(scores.sum()), self.pace.step)
+        return scores
+
+    def _snapshot(self) -> Snapshot:
+        record = {"stage": self.number, "pace": asdict(self.pace), "sums": self.sums, "history": asdict(self.history)}
+        return Snapshot(record, self.stepper.arrays() | {_BEST + key: array for key, array in self.best.items()})

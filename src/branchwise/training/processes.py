@@ -1,0 +1,83 @@
+"""The processes that train one network together. The first leads: it alone decides, scores and writes."""
+
+import atexit
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+T = TypeVar("T")
+
+_PATIENCE = timedelta(days=1)  # the others wait while the leader trains the linear model
+
+
+@dataclass(frozen=True)
+class Team:
+    """Every process must call the same methods in the same order. A team of one never imports torch."""
+
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def own_part(self, rows: np.ndarray) -> np.ndarray:
+        """This process's rows, which may be none. The parts, one after another, are `rows`."""
+        return np.array_split(rows, self.size)[self.rank]
+
+    def gathered(self, value: T) -> list[T]:
+        """Every process's value, by rank."""
+        if self.size == 1:
+            return [value]
+        from torch import distributed
+
+        values: list[Any] = [None] * self.size
+        distributed.all_gather_object(values, value)
+        return values
+
+    def shared(self, value: T) -> T:
+        """The leader's value."""
+        values = [value]
+        if self.size > 1:
+            from torch import distributed
+
+            distributed.broadcast_object_list(values, src=0)
+        return values[0]
+
+    def sum_gradients(self, parameters: "Sequence[Tensor]") -> None:
+        if self.size == 1:
+            return
+        import torch
+
+        flat = torch.cat([(torch.zeros_like(one) if one.grad is None else one.grad).flatten() for one in parameters])
+        torch.distributed.all_reduce(flat)
+        for one, gradient in zip(parameters, flat.split([one.numel() for one in parameters]), strict=True):
+            one.grad = gradient.view_as(one)
+
+
+def launched_processes() -> int:
+    return int(os.environ.get("WORLD_SIZE", "1"))
+
+
+@contextmanager
+def launched_team(device: str) -> Iterator[Team]:
+    """The processes that torchrun or `accelerate launch` started, or this one alone."""
+    if launched_processes() == 1:
+        yield Team()
+        return
+    from accelerate import PartialState
+
+    from branchwise.encoders.devices import chosen_device
+
+    state = PartialState(cpu=chosen_device(device).type != "cuda", timeout=_PATIENCE)
+    yield Team(state.process_index, state.num_processes)
+    state.wait_for_everyone()
+    atexit.register(state.destroy_process_group)

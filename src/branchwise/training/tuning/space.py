@@ -1,0 +1,129 @@
+"""A search space, in the format that DB-BHCN's authors published."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+
+from branchwise.io.config_file import read_config
+from branchwise.models.registry import settings_class
+from branchwise.support.errors import InputError, listed, quoted
+from branchwise.support.progress import log
+
+_MODES = ("uniform", "log", "choice", "fixed")
+_PUBLISHED_NAMES = {"bhcn": "db_bhcn"}
+_DEFAULTS: dict[str, dict[str, tuple[str, list[Any]]]] = {
+    "linear": {"c": ("log", [0.1, 10]), "char_ngrams": ("choice", [True, False])},
+    "bag": {
+        "ngram_lr": ("log", [0.1, 2]),
+        "node_lr": ("log", [5e-4, 6e-3]),
+        "ngram_dropout": ("uniform", [0.1, 0.6]),
+    },
+    "prototypes": {"name_weight": ("log", [0.2, 10])},
+    "bhcn": {
+        "encoder_lr": ("log", [3e-5, 4e-4]),
+        "classifier_lr": ("log", [2e-4, 4e-3]),
+        "dropout": ("uniform", [0, 0.4]),
+        "token_dropout": ("uniform", [0, 0.3]),
+        "label_smoothing": ("uniform", [0, 0.2]),
+        "lambda_h": ("uniform", [0, 1]),
+    },
+    "hidilated": {
+        "lr": ("log", [5e-4, 5e-3]),
+        "embedding_lr": ("log", [2e-3, 3e-2]),
+        "dropout": ("uniform", [0.1, 0.5]),
+        "token_dropout": ("uniform", [0, 0.4]),
+        "beta": ("uniform", [0, 3]),
+    },
+}
+
+
+@dataclass(frozen=True)
+class Space:
+    """`own` marks a model's default space, whose first trial is the default settings."""
+
+    fixed: dict[str, Any]
+    ranges: dict[str, BaseDistribution]
+    own: bool
+
+    @property
+    def size(self) -> float:
+        """The number of different trials."""
+        return math.prod(len(values) if (values := _values(one)) else math.inf for one in self.ranges.values())
+
+    def combination(self, number: int) -> dict[str, Any]:
+        """In a finite space, a different one for each number below the size."""
+        found = {}
+        for name, distribution in self.ranges.items():
+            number, place = divmod(number, len(values := _values(distribution)))
+            found[name] = values[place]
+        return found
+
+
+def search_space(model: str, file: Path | None, given: Mapping[str, Any]) -> Space:
+    """A setting in `given` is fixed, whatever the file says."""
+    try:
+        fixed, modes = _read(model, file) if file else ({}, _DEFAULTS[model])
+        ranges = {name: _distribution(model, name, *mode) for name, mode in modes.items()}
+        settings_class(model).parsed(fixed)
+    except InputError as error:
+        raise InputError(str(error) if str(file) in str(error) else f"{file}: {error}") from None
+    if file and (held := [name for name in ranges if name in given]):
+        log.warning("Not searching %s, which --set or --config fixes.", listed(held))
+    ranges = {name: distribution for name, distribution in ranges.items() if name not in given}
+    if not ranges:
+        raise InputError("Every setting is fixed, so there is nothing to search. Give a --space with a range.")
+    fixed = settings_class(model).parsed(fixed | dict(given)).model_dump(exclude_unset=True)
+    return Space(fixed, ranges, own=file is None)
+
+
+def _read(model: str, file: Path) -> tuple[dict[str, Any], dict[str, tuple[str, Any]]]:
+    space = read_config(file)
+    if "range" not in space and "mode" not in space:
+        names = [name for name in (model, _PUBLISHED_NAMES.get(model)) if name in space]
+        if not names:
+            raise InputError(f'there is no "range", and no space for {model}: only {listed(list(space)) or "{}"}.')
+        space = space[names[0]]
+    if not (isinstance(space, dict) and all(isinstance(space.get(key), dict) for key in ("range", "mode"))):
+        raise InputError('a space needs "range" and "mode", each with an entry for every setting to search.')
+    ranges, modes = space["range"], space["mode"]
+    if lone := sorted(ranges.keys() ^ modes.keys()):
+        raise InputError(f'{quoted(lone[0])} is in only one of "range" and "mode". Put it in both.')
+    fixed = {name: value for name, value in space.items() if name not in {"display_name", "range", "mode"}}
+    fixed = {name: value for name, value in fixed.items() if name not in ranges}
+    fixed |= {name: ranges[name] for name, mode in modes.items() if mode == "fixed"}
+    return fixed, {name: (mode, ranges[name]) for name, mode in modes.items() if mode != "fixed"}
+
+
+def _distribution(model: str, name: str, mode: str, values: Any) -> BaseDistribution:
+    if mode not in _MODES:
+        raise InputError(f"the mode of {quoted(name)} cannot be {quoted(mode)}. Choose one of: {', '.join(_MODES)}.")
+    if not isinstance(values, list) or (not values if mode == "choice" else len(values) != 2):
+        wanted = "a list of values" if mode == "choice" else "[lowest, highest]"
+        raise InputError(f"the range of {quoted(name)} cannot be {quoted(values)}. The mode {mode} takes {wanted}.")
+    settings = settings_class(model)
+    values = [getattr(settings.parsed({name: value}), name) for value in values]
+    if mode == "choice":
+        return CategoricalDistribution(list(dict.fromkeys(values)))
+    field, (low, high) = settings.model_fields[name], values
+    if not all(type(value) in {int, float} for value in values):
+        raise InputError(f"{name} does not range over numbers. Give it the mode choice.")
+    if low > high:
+        raise InputError(f"the range of {name}, {values}, is reversed. Put the lowest value first.")
+    if mode == "log" and low <= 0:
+        raise InputError(f"the range of {name}, {values}, must lie above 0 for the mode log. Use uniform.")
+    if int not in (field.annotation, *get_args(field.annotation)):
+        return CategoricalDistribution([low]) if low == high else FloatDistribution(low, high, log=mode == "log")
+    step = max(getattr(rule, "multiple_of", 1) for rule in field.metadata)
+    return IntDistribution(low, high, log=mode == "log" and step == 1, step=step)
+
+
+def _values(distribution: BaseDistribution) -> Sequence[Any]:
+    """Empty for a range of fractions, and for a logarithmic one too wide to list evenly."""
+    if isinstance(distribution, IntDistribution):
+        values = range(distribution.low, distribution.high + 1, distribution.step)
+        return () if distribution.log and len(values) > 100 else values
+    return distribution.choices if isinstance(distribution, CategoricalDistribution) else ()
