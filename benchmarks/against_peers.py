@@ -15,7 +15,7 @@ from sklearn.metrics import accuracy_score, f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import branchwise
-from branchwise.prediction.predict import member_scores
+from branchwise.prediction.predict import score_members
 
 
 def scores(test: Labelled, answers: peers.Labels) -> dict[str, float]:
@@ -46,9 +46,9 @@ def own_figures(folder: Path, train: Labelled, test: Labelled, save: Path | None
     if save:
         model.save(save / folder.name, overwrite=True)
     score_once = functools.cache(
-        lambda texts: member_scores(model._parts, texts)
+        lambda texts: score_members(model._parts, texts)
     )  # the test rows are answered three ways
-    with patch("branchwise.prediction.predict.member_scores", lambda _, texts: score_once(tuple(texts))):
+    with patch("branchwise.prediction.predict.score_members", lambda _, texts: score_once(tuple(texts))):
         return {"minutes": minutes, **answer_figures(folder, model, test)}
 
 

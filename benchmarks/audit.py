@@ -12,7 +12,7 @@ from cleanlab.rank import get_label_quality_scores
 from measuring import parser, read, report
 
 from branchwise.cli.app import app
-from branchwise.curation.out_of_fold import out_of_fold
+from branchwise.curation.out_of_fold import score_out_of_fold
 
 SHARE = 0.05
 
@@ -35,12 +35,12 @@ def main() -> None:
     swaps, seen = swapped(train.labels, random.Random(0)), []
 
     def noted(rows, groups):
-        for numbers, decider, scores in out_of_fold(rows, groups):
+        for numbers, decider, scores in score_out_of_fold(rows, groups):
             classes = np.searchsorted(decider.space.leaves, rows.targets.end[numbers])
             seen.append((numbers, classes, decider.outcome_probabilities(scores)))
             yield numbers, decider, scores
 
-    with tempfile.TemporaryDirectory() as scratch, patch("branchwise.curation.audit.out_of_fold", noted):
+    with tempfile.TemporaryDirectory() as scratch, patch("branchwise.curation.audit.score_out_of_fold", noted):
         with Path(scratch, "rows.csv").open("w", encoding="utf-8", newline="") as file:
             rows = ((row, text, swaps.get(row, train.labels[row])) for row, text in enumerate(train.texts))
             csv.writer(file).writerows([("row", "text", "label"), *rows])

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from branchwise.decisions.answers import Answer
 from branchwise.io.cells import cell_text, is_sequence
-from branchwise.labels.taxonomy import NodePath, path_text
+from branchwise.labels.taxonomy import NodePath, format_path
 from branchwise.models.registry import DEFAULT_MODEL
 from branchwise.training.train import train
 
@@ -92,7 +92,7 @@ class HierarchicalTextClassifier(ClassifierMixin, BaseEstimator):
         return labels[0] if len(labels) == 1 else " | ".join(map(str, labels))
 
     def _label(self, path: NodePath, code: str | None) -> Any:
-        text = code if self._by_id and code else path_text(path)
+        text = code if self._by_id and code else format_path(path)
         return self._as_given.get(text, text)
 
 

@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook
 from samples import read_csv, shop_file, write_csv
 
 import branchwise
-from branchwise.prediction.predict import Asking, answered
+from branchwise.prediction.predict import PredictOptions, predict_stream
 
 ADDED = ["predicted", "predicted_id", "confidence", "status"]
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", "{=1}", "<r><t>x</t></r>", "http://example.org"]
@@ -110,7 +110,7 @@ def test_standard_input(new, given):
 
 def test_rows_are_answered_before_the_input_ends(new):
     texts = iter(["tea"] * 100_000)
-    _, first = next(answered(branchwise.load("model")._parts, texts, str, Asking()))
+    _, first = next(predict_stream(branchwise.load("model")._parts, texts, str, PredictOptions()))
     assert first.answer.id == "12" and len(list(texts)) > 95_000
 
 

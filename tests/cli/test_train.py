@@ -80,8 +80,8 @@ def test_an_interrupted_run_leaves_only_its_progress(rows, tiny_encoder, stop):
     endless = [f"--set={setting}" for setting in (f"encoder={tiny_encoder}", "epochs=99999", "patience=99999")]
     command = [sys.executable, "-m", "branchwise", "train", rows, "-o", rows.parent / "model", "--model=bhcn", *endless]
     # A test run that was started in the background ignores SIGINT, and so would its children.
-    listening = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=listening) as process:
+    listen = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:
         assert any(line.startswith("Epoch 1") for line in process.stderr)
         process.send_signal(stop)
         said = process.stderr.read()

@@ -78,6 +78,6 @@ def test_backing_off_stops_at_the_deepest_safe_ancestor(complete, partial, statu
     best, second = Prediction(("a", "b", "c"), None, 0.5), Prediction(("a", "e"), None, 0.2)
     full = Answer("", "complete", (best,), (second,))
     claim = Claim.of(SPACE, full, np.array([chances[node.path[-1]] for node in SPACE.taxonomy]))
-    answer = Thresholds(complete, partial).applied(SPACE.taxonomy, full, claim)
+    answer = Thresholds(complete, partial).apply(SPACE.taxonomy, full, claim)
     assert (answer.status, answer.path, answer.confidence) == (status, path, path and chances[path[-1]])
     assert answer.alternatives == ((second,) if status == "complete" else (best,))

@@ -28,7 +28,7 @@ sys.exit(", ".join({"torch", "transformers", "onnx", "sklearn", "optuna", "plotl
 @pytest.fixture(scope="module")
 def models(tiny, tmp_path_factory):
     """A single-path blend of DB-BHCN and the linear model, and a multi-path HiDilated. Each is traced only once."""
-    folder, graphs, trace = tmp_path_factory.mktemp("models"), {}, onnx_model.traced_graph
+    folder, graphs, trace = tmp_path_factory.mktemp("models"), {}, onnx_model.trace_graph
     rows, valid = noisy_shop(300), noisy_shop(500, seed=1)
     settings = {f"bhcn.{key}": value for key, value in (tiny["bhcn"] | {"epochs": 3, "head_epochs": 10}).items()}
 
@@ -36,7 +36,7 @@ def models(tiny, tmp_path_factory):
         return deepcopy(graphs.get(name) or graphs.setdefault(name, trace(name, scorer)))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(onnx_model, "traced_graph", remembered)
+        patch.setattr(onnx_model, "trace_graph", remembered)
         patch.setattr("branchwise.decisions.blending._WORTH_KEEPING", -1)
         blend = branchwise.train(*rows, valid=valid, settings=settings)
         blend._parts.decider.weights[1] += 0.3  # so that the network has a say, however little it has learned

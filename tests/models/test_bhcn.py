@@ -10,8 +10,8 @@ import transformers
 from samples import ROOT, shop, shop_file
 
 import branchwise
-from branchwise.encoders.packed import packed_states
-from branchwise.encoders.pretrained import own_pooling
+from branchwise.encoders.packed import run_packed
+from branchwise.encoders.pretrained import read_pooling
 from branchwise.labels.taxonomy import Taxonomy
 from branchwise.models.bhcn.head import BranchingHead
 from branchwise.models.bhcn.hierarchy import PerLevelHierarchy
@@ -84,7 +84,7 @@ def test_packed_pass_equals_the_encoders_own(kind, first_only):
     mask = torch.arange(9) < torch.tensor([[9], [2], [5]])
     ids = torch.randint(5, 50, mask.shape).masked_fill(~mask, encoder.config.pad_token_id)
     expected = encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state
-    found = packed_states(encoder, ids, mask, first_only=first_only)
+    found = run_packed(encoder, ids, mask, first_only=first_only)
     torch.testing.assert_close(*((found[:, 0], expected[:, 0]) if first_only else (found[mask], expected[mask])))
 
 
@@ -99,10 +99,10 @@ def test_other_encoders_train_and_load(kind, tiny_encoder, tmp_path):
 
 
 def test_pooling_is_the_encoders_own(tmp_path):
-    assert own_pooling(str(tmp_path)) == "cls"
+    assert read_pooling(str(tmp_path)) == "cls"
     (tmp_path / "1_Pooling").mkdir()
     (tmp_path / "1_Pooling" / "config.json").write_text(json.dumps({"pooling_mode_mean_tokens": True}))
-    assert own_pooling(str(tmp_path)) == "mean"
+    assert read_pooling(str(tmp_path)) == "mean"
 
 
 def test_published_recipe_runs(cli, tiny_encoder):

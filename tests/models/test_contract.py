@@ -11,7 +11,7 @@ from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Taxonomy
 from branchwise.models.neural.scorer import Batch
 from branchwise.models.registry import SCORERS, scorer_class, settings_class
-from branchwise.models.scorer import Job, Rows
+from branchwise.models.scorer import FitContext, Rows
 from branchwise.models.settings import NetworkSettings
 
 NETWORKS = [name for name in SCORERS if issubclass(settings_class(name), NetworkSettings)]
@@ -78,8 +78,10 @@ def test_every_trained_parameter_gets_a_gradient(network, multi_path, tiny):
     labels = [tuple(tuple(path.split(" > ")) for path in label.split(" | ")) for label in written]
     space = LabelSpace.from_labels(Taxonomy.from_paths(path for label in labels for path in label), labels)
     rows = Rows(texts, space.targets(labels))
-    scorer = scorer_class(network).create(settings_class(network)(**tiny[network]), Job(rows, rows, device="cpu"))
-    *_, stage = scorer.stages(Job(rows, rows))
+    scorer = scorer_class(network).create(
+        settings_class(network)(**tiny[network]), FitContext(rows, rows, device="cpu")
+    )
+    *_, stage = scorer.stages(FitContext(rows, rows))
     sum(stage.losses(Batch(np.arange(30))).values()).backward()
     trained = {name: one for name, one in stage.module.named_parameters() if one.requires_grad}
     assert [name for name, one in trained.items() if one.grad is None or not one.grad.any()] == []

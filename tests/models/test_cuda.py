@@ -27,8 +27,11 @@ def test_a_model_from_a_gpu_gives_the_same_answers_on_a_cpu(name, precision, mul
 
 
 def test_a_full_gpu_names_the_setting_to_lower():
-    from branchwise.encoders.devices import explained_memory
+    from branchwise.encoders.devices import explain_out_of_memory
 
     too_much = 2 * torch.cuda.get_device_properties(0).total_memory
-    with pytest.raises(branchwise.InputError, match="micro_batch_size=16"), explained_memory("micro_batch_size", 32):
+    with (
+        pytest.raises(branchwise.InputError, match="micro_batch_size=16"),
+        explain_out_of_memory("micro_batch_size", 32),
+    ):
         torch.empty(too_much, dtype=torch.uint8, device="cuda")

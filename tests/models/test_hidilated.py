@@ -14,7 +14,7 @@ from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Taxonomy, deepest, with_ancestors
 from branchwise.models.hidilated.gcn import HierarchyGCN, top_down_priors
 from branchwise.models.hidilated.gru import BidirectionalGru
-from branchwise.models.hidilated.label_branch import joint_loss, matching_loss, sampled_pairs
+from branchwise.models.hidilated.label_branch import joint_loss, matching_loss, sample_pairs
 from branchwise.models.hidilated.mgdc import MGDC
 from branchwise.models.hidilated.node_head import NodeHead, refuse_large_head
 from branchwise.models.hidilated.path_loss import PathLoss
@@ -129,7 +129,7 @@ def test_path_loss_by_hand():
 def test_sampled_wrong_labels_are_never_the_rows_own(paths, seed):
     tree = Taxonomy.from_paths(paths)
     labels = [deepest(paths[start : start + 3]) for start in range(len(paths))]
-    pairs = sampled_pairs(LabelSpace(tree, multi_path=True).targets(labels), np.random.default_rng(seed).spawn(15))
+    pairs = sample_pairs(LabelSpace(tree, multi_path=True).targets(labels), np.random.default_rng(seed).spawn(15))
     assert sorted((row, tree[label].path) for row, label in pairs[:, :2]) == [
         (row, path) for row, label in enumerate(labels) for path in label
     ]

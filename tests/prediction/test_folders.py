@@ -48,6 +48,6 @@ def test_a_worker_loads_the_model_once(cli, folder, monkeypatch):
     loads, load = [], ray_engine.load_model
     monkeypatch.setattr(ray_engine, "load_model", lambda *arguments: loads.append(1) or load(*arguments))
     monkeypatch.setattr(ray_engine.log, "handlers", [])
-    tasks = files.planned_tasks(folder, Path("out"), None, False)
+    tasks = files.plan_tasks(folder, Path("out"), None, False)
     worker = ray_engine._Worker(MODEL, files.Question((), *[None] * 6), tasks)
     assert [worker({"id": number})["rows"] for number in range(3)] == [50, 300, 3] and len(loads) == 1

@@ -16,7 +16,7 @@ from samples import noisy_shop
 
 from branchwise.models.linear.scorer import LinearScorer
 from branchwise.serving import server
-from branchwise.serving.app import service
+from branchwise.serving.app import create_app
 
 
 @pytest.fixture
@@ -135,7 +135,7 @@ def test_waiting_requests_share_a_batch_that_one_cannot_spoil_and_the_queue_is_b
         return scores(self, texts)
 
     async def requests():
-        transport = httpx.ASGITransport(service(served_model[1]._parts, "digest", None))
+        transport = httpx.ASGITransport(create_app(served_model[1]._parts, "digest", None))
         async with httpx.AsyncClient(transport=transport, base_url="http://here") as client:
             sent = []
             for texts in (["first"], ["tea"], ["poison"], ["saw"], *[["x"] * 1024] * 4):

@@ -5,7 +5,7 @@ import pytest
 from samples import shop, shop_file
 
 import branchwise
-from branchwise.decisions.blending import useful_blend
+from branchwise.decisions.blending import choose_blend
 from branchwise.encoders import language
 from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Taxonomy
@@ -29,8 +29,8 @@ def test_the_blend_keeps_members_that_know_different_things(multi_path):
     rng, space = np.random.default_rng(0), LabelSpace(Taxonomy.from_paths(map(tuple, "abcd")), multi_path=multi_path)
     targets = space.targets([((name,),) for name in rng.choice(list("abcd"), 1500).tolist()])
     first, second = (2 * targets.positive.toarray() - 1 + rng.normal(size=(2, 1500, 4))).astype("f")
-    assert useful_blend([first, rng.normal(size=(1500, 4)).astype("f"), second], targets)[0] == [0, 2]
-    assert len(useful_blend([first, first], targets)[0]) == 1
+    assert choose_blend([first, rng.normal(size=(1500, 4)).astype("f"), second], targets)[0] == [0, 2]
+    assert len(choose_blend([first, first], targets)[0]) == 1
 
 
 def test_every_member_is_tried_and_the_model_reloads(cli, tiny):
@@ -90,4 +90,4 @@ def test_the_encoder_is_the_one_whose_vocabulary_fits(tiny_encoder, monkeypatch,
     BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(tmp_path)
     monkeypatch.setattr(language, "ENGLISH_ENCODER", tiny_encoder)
     monkeypatch.setattr(language, "MULTILINGUAL_ENCODER", str(tmp_path))
-    assert language.suited_encoder([text]) == (str(tmp_path) if multilingual else tiny_encoder)
+    assert language.choose_encoder([text]) == (str(tmp_path) if multilingual else tiny_encoder)

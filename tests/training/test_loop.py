@@ -9,7 +9,7 @@ from samples import seeds, shop
 import branchwise
 from branchwise.models.bhcn.scorer import BhcnScorer
 from branchwise.support import schedule
-from branchwise.training.networks.batching import shuffled_batches
+from branchwise.training.networks.batching import shuffle_batches
 
 
 def test_early_stopping_keeps_the_best_weights(tiny, monkeypatch):
@@ -42,7 +42,7 @@ def test_a_time_limit_cuts_the_run_and_says_so(tiny):
 
 @pytest.mark.parametrize(("seconds", "steps"), [(1000, 100), (20, 20)])
 def test_the_schedule_ends_by_steps_or_by_the_clock(seconds, steps):
-    run, rates = schedule.Pace(100, seconds), []
+    run, rates = schedule.Schedule(100, seconds), []
     while run.done < 1:
         rates.append(run.rate("linear"))
         run.advance(1)
@@ -66,6 +66,6 @@ def test_a_column_that_is_mostly_cut_off_gets_a_warning(tiny, caplog):
 
 @given(st.lists(st.integers(1, 50), min_size=1, max_size=200), st.integers(1, 9), st.booleans(), seeds)
 def test_an_epoch_has_every_row_once(lengths, size, by_length, seed):
-    batches = shuffled_batches(np.array(lengths), size, by_length, np.random.default_rng(seed))
+    batches = shuffle_batches(np.array(lengths), size, by_length, np.random.default_rng(seed))
     assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
     assert all(0 < len(batch) <= size for batch in batches)

@@ -9,7 +9,7 @@ from samples import FILLERS, ROOT, as_options, seeds, shop, shop_file, write_csv
 import branchwise
 from branchwise.data.splitting import split_rows
 from branchwise.labels.space import LabelSpace
-from branchwise.labels.taxonomy import Node, Taxonomy, matched_nodes
+from branchwise.labels.taxonomy import Node, Taxonomy, match_nodes
 from branchwise.models.registry import SCORERS
 
 STILL = {
@@ -34,7 +34,7 @@ def node_scores(model, texts):
 def test_nodes_match_by_id_and_then_by_path():
     old = Taxonomy([Node(("a",), "1"), Node(("b",), "2"), Node(("c",), "3"), Node(("d",))])
     new = Taxonomy([Node(("b",), "1"), Node(("a",), "7"), Node(("c",), "9"), Node(("d",), "4"), Node(("e",))])
-    assert matched_nodes(old, new).tolist() == [0, -1, 2, 3, -1]
+    assert match_nodes(old, new).tolist() == [0, -1, 2, 3, -1]
 
 
 def test_reordered_nodes_keep_their_weights(earlier):

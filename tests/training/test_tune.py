@@ -8,7 +8,7 @@ import pytest
 from samples import as_options, noisy_shop, published, write_csv
 
 import branchwise
-from branchwise.data.splitting import halved_rows
+from branchwise.data.splitting import halve_rows
 from branchwise.models.registry import SCORERS
 from branchwise.training.tuning import search
 
@@ -73,7 +73,9 @@ def test_a_small_space_is_tried_once_through(tune):
 
 def test_poor_trials_are_pruned_and_failed_ones_end_nothing(tune, tiny, monkeypatch):
     rates = iter([3e-3, 4e-3, 5e-3, 1e30, 1e-9, 4e-3])
-    monkeypatch.setattr(search.Search, "_sampled", lambda *_: dict.fromkeys(("lr", "embedding_lr"), next(rates)))
+    monkeypatch.setattr(
+        search.Search, "_sample_settings", lambda *_: dict.fromkeys(("lr", "embedding_lr"), next(rates))
+    )
     quick = as_options(tiny["hidilated"] | {"epochs": 4})
     trials = tune("--model", "hidilated", "--trials", 6, "--json", *quick).json["trials"]
     assert [one["state"] for one in trials[2:5]] == ["complete", "failed", "pruned"] and len(trials) == 6
@@ -88,7 +90,7 @@ def test_promise_rows_never_choose_a_trial(cli):
         write_csv(Path("valid.csv"), [("text", "label"), *zip(texts, labels, strict=True)])
         cli("tune", "rows.csv", "--valid", "valid.csv", "-o", name, "--model", "linear", "--trials", 2)
         found.append(branchwise.load(name))
-        for row in halved_rows(texts, None, 0).promise:
+        for row in halve_rows(texts, None, 0).promise:
             labels[row] = "Gift cards"
     assert found[0].manifest["choose_loss"] == found[1].manifest["choose_loss"]
     assert found[0]._parts.control.promise.errors.mean() + 0.3 < found[1]._parts.control.promise.errors.mean()

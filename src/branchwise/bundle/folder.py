@@ -12,14 +12,14 @@ from safetensors.numpy import load_file, save_file
 
 from branchwise.bundle.model_card import model_card
 from branchwise.data.options import DataOptions
-from branchwise.decisions.decider import Decider, restored_decider
+from branchwise.decisions.decider import Decider, restore_decider
 from branchwise.decisions.error_control import NO_EVIDENCE, ErrorControl
 from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Node, Taxonomy
 from branchwise.models.registry import scorer_class, settings_class
 from branchwise.models.scorer import Scorer
-from branchwise.support.atomic import check_writable, replacing
-from branchwise.support.errors import InputError, listed
+from branchwise.support.atomic import check_writable, write_atomically
+from branchwise.support.errors import InputError, format_list
 from branchwise.support.progress import log
 
 FORMAT_VERSION = 1
@@ -31,7 +31,7 @@ _DISPOSABLE = {_MANIFEST, _CARD, ".DS_Store", "Thumbs.db"}
 
 
 @dataclass(frozen=True)
-class ModelParts:
+class Bundle:
     """Everything that a model folder holds.
 
     `training_rows` counts the fit rows at or below each node. `training` is the record of the run, as JSON values.
@@ -63,7 +63,7 @@ class ModelParts:
         }
 
 
-def stored_manifest(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path) -> dict[str, Any]:
     """Empty when the folder is not a model."""
     try:
         manifest = json.loads((folder / _MANIFEST).read_bytes())
@@ -75,21 +75,23 @@ def stored_manifest(folder: Path) -> dict[str, Any]:
 def check_target(folder: Path, overwrite: bool) -> None:
     """Fail now if a model could not be saved there."""
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        if not (own := set(stored_manifest(folder).get("files", ()))):
+        if not (own := set(read_manifest(folder).get("files", ()))):
             raise InputError(
                 f"{folder} exists and is not a model, so even --overwrite leaves it. Choose another place."
             )
         if not overwrite:
             raise InputError(f"{folder} already holds a model. Choose another place, or give --overwrite.")
         if others := sorted(set(_files(folder)) - own):
-            raise InputError(f"{folder} also holds {listed(others)}, which --overwrite would lose. Move that first.")
+            raise InputError(
+                f"{folder} also holds {format_list(others)}, which --overwrite would lose. Move that first."
+            )
     check_writable(folder)
 
 
-def save_model(parts: ModelParts, folder: Path, overwrite: bool) -> None:
+def save_model(parts: Bundle, folder: Path, overwrite: bool) -> None:
     check_target(folder, overwrite)
     taxonomy = parts.decider.space.taxonomy
-    with replacing(folder) as new:
+    with write_atomically(folder) as new:
         new.mkdir()
         for name, scorer in parts.members.items():
             (new / name).mkdir()
@@ -108,16 +110,16 @@ def save_model(parts: ModelParts, folder: Path, overwrite: bool) -> None:
             (new / name).chmod((new / _CARD).stat().st_mode)
 
 
-def load_model(folder: Path, device: str) -> ModelParts:
+def load_model(folder: Path, device: str) -> Bundle:
     if not (folder / _MANIFEST).is_file():
         problem = f"has no {_MANIFEST}, so it is not a model" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {problem}. Give the folder that training wrote.")
     try:
-        return _loaded(folder, device)
+        return _read_folder(folder, device)
     except InputError:
         raise
     except (OSError, ValueError, LookupError, TypeError, AttributeError, AssertionError, RuntimeError) as error:
-        raise _damaged(folder, f"{_MANIFEST} cannot be used ({type(error).__name__}: {error})") from error
+        raise _damage_error(folder, f"{_MANIFEST} cannot be used ({type(error).__name__}: {error})") from error
 
 
 def model_digest(folder: Path) -> str:
@@ -125,7 +127,7 @@ def model_digest(folder: Path) -> str:
     return _digest(folder / _MANIFEST)
 
 
-def _loaded(folder: Path, device: str) -> ModelParts:
+def _read_folder(folder: Path, device: str) -> Bundle:
     manifest = json.loads((folder / _MANIFEST).read_bytes())
     written_by, form = manifest.pop("branchwise_version"), manifest.pop("format_version")
     if form > FORMAT_VERSION:
@@ -135,7 +137,7 @@ def _loaded(folder: Path, device: str) -> ModelParts:
         )
     for name, digest in manifest.pop("files").items():
         if not (folder / name).is_file() or _digest(folder / name) != digest:
-            raise _damaged(folder, f"{name} {'has changed' if (folder / name).exists() else 'is missing'}")
+            raise _damage_error(folder, f"{name} {'has changed' if (folder / name).exists() else 'is missing'}")
     options = DataOptions.from_dict(manifest.pop("data_options"))
     nodes = json.loads((folder / _TAXONOMY).read_bytes())
     taxonomy = Taxonomy(Node(tuple(node["path"]), node.get("id"), node.get("description")) for node in nodes)
@@ -146,15 +148,15 @@ def _loaded(folder: Path, device: str) -> ModelParts:
         name = member["model"]
         settings = settings_class(name)(**member["settings"])
         members[name] = scorer_class(name, member.get("runtime")).load(folder / name, settings, space, device)
-    decider = restored_decider(space, load_file(folder / _CALIBRATION))
+    decider = restore_decider(space, load_file(folder / _CALIBRATION))
     evidence, rows = load_file(folder / _EVIDENCE), np.array([node["rows"] for node in nodes])
     control = ErrorControl.from_arrays(evidence)
     if manifest.get("calibrated") is False:
         log.warning("%s is not calibrated. `branchwise calibrate` fits its confidences on labelled rows.", folder)
-    return ModelParts(options, members, decider, rows, control, manifest, evidence.get(_TRAINED_ON))
+    return Bundle(options, members, decider, rows, control, manifest, evidence.get(_TRAINED_ON))
 
 
-def _damaged(folder: Path, cause: str) -> InputError:
+def _damage_error(folder: Path, cause: str) -> InputError:
     return InputError(f"The model {folder} is damaged: {cause}. Copy the whole folder again, or train it again.")
 
 

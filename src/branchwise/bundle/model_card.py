@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from textwrap import indent
 from typing import Any
 
-from branchwise.evaluation.summary import figure_lines
+from branchwise.evaluation.summary import format_figures
 from branchwise.labels.taxonomy import Taxonomy
 
 
@@ -19,7 +19,7 @@ def model_card(manifest: Mapping[str, Any], taxonomy: Taxonomy) -> str:
         scores = "It is not calibrated. `branchwise calibrate` fits its confidences on labelled rows."
     if held_out:
         scores = "On the held-out rows that also calibrated the model, so a little optimistic:\n\n"
-        scores += indent("\n".join(figure_lines(held_out)), "    ")
+        scores += indent("\n".join(format_figures(held_out)), "    ")
     details = json.dumps({key: manifest[key] for key in ("members", "data_options", "seed")}, indent=2)
     return f"""# Text classifier
 

@@ -2,7 +2,7 @@
 
 from branchwise.cli.data_flags import DataArgument, DataFlags, OverwriteFile, TableOutput, with_data_flags
 from branchwise.data.options import DataOptions
-from branchwise.support.errors import counted
+from branchwise.support.errors import format_count
 from branchwise.support.progress import log
 
 
@@ -19,4 +19,6 @@ def audit(flags: DataFlags, data: DataArgument, output: TableOutput, overwrite: 
     dataset = build_dataset(sheet.as_entries(), None, options, flags.given_taxonomy(options))
     require_trainable(dataset, flags.skip_unknown)
     doubted = write_audit(sheet, dataset, destination)
-    log.info("Wrote %s to %s. The first %s have a likelier label.", counted(len(sheet), "row"), output, f"{doubted:,}")
+    log.info(
+        "Wrote %s to %s. The first %s have a likelier label.", format_count(len(sheet), "row"), output, f"{doubted:,}"
+    )

@@ -9,7 +9,7 @@ from branchwise.cli.data_flags import (
     with_data_flags,
 )
 from branchwise.cli.terminal import print_lines
-from branchwise.evaluation.summary import figure_lines
+from branchwise.evaluation.summary import format_figures
 from branchwise.support.progress import log
 
 
@@ -26,4 +26,4 @@ def calibrate(
     parts = calibrated(parts, flags.examples(parts, data))
     save_model(parts, output, overwrite)
     log.info("Saved the model in %s. Rows that prove its error rates: %s.", output, f"{len(parts.control.promise):,}")
-    print_lines(["On the rows that fitted the confidences:", *figure_lines(parts.training["held_out"])])
+    print_lines(["On the rows that fitted the confidences:", *format_figures(parts.training["held_out"])])

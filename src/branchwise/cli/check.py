@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from branchwise.cli.data_flags import DataArgument, DataFlags, JsonFlag, ValidOption, with_data_flags
-from branchwise.cli.terminal import print_json, print_lines, titled
-from branchwise.support.errors import counted
+from branchwise.cli.terminal import add_title, print_json, print_lines
+from branchwise.support.errors import format_count
 
 if TYPE_CHECKING:
     from branchwise.data.checks.finding import Finding
@@ -31,12 +31,12 @@ def check(flags: DataFlags, data: DataArgument, valid: ValidOption = None, as_js
 
 def _lines(figures: dict[str, Any], findings: "list[Finding]") -> Iterator[str]:
     kind = "multi-path" if figures["multi_path"] else "single-path"
-    yield f"{counted(figures['rows'], 'labelled row')}, {counted(figures['nodes'], 'node')}, {kind}."
+    yield f"{format_count(figures['rows'], 'labelled row')}, {format_count(figures['nodes'], 'node')}, {kind}."
     yield "Characters in a text: median {median:,}, longest {longest:,}.".format(**figures["characters"])
     yield f"\n{'level':>5}{'nodes':>10}{'rows':>12}"
     for depth, level in enumerate(figures["levels"], 1):
         yield f"{depth:>5}{level['nodes']:>10,}{level['rows']:>12,}"
     for finding in findings:
-        yield "\n" + titled("serious: " if finding.serious else "note: ", str(finding))
+        yield "\n" + add_title("serious: " if finding.serious else "note: ", str(finding))
     if not findings:
         yield "\nNothing to report."

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from branchwise.bundle.folder import Bundle
 from branchwise.data.options import DataOptions
 from branchwise.io.tables.table import Source
-from branchwise.support.errors import InputError, quoted
+from branchwise.support.errors import InputError, quote
 
 if TYPE_CHECKING:
-    from branchwise.bundle.folder import ModelParts
     from branchwise.data.dataset import Dataset
     from branchwise.io.writers.destination import Destination
     from branchwise.labels.taxonomy import Taxonomy
@@ -90,7 +90,7 @@ class DataFlags:
         columns = pairs("--taxonomy-column", self.taxonomy_column)
         return read_taxonomy(Source(self.taxonomy, self.encoding), columns, options.between_levels)
 
-    def dataset(self, data: Path, valid: Path | None, start: "ModelParts | None" = None) -> "Dataset":
+    def dataset(self, data: Path, valid: Path | None, start: "Bundle | None" = None) -> "Dataset":
         from branchwise.data.dataset import build_dataset
         from branchwise.data.entries import read_entries
 
@@ -99,7 +99,7 @@ class DataFlags:
         held_out = read_entries(self.source(valid), options) if valid else None
         return build_dataset(read_entries(self.source(data), options), held_out, options, taxonomy, earlier)
 
-    def examples(self, parts: "ModelParts", data: Path) -> "Iterator[Example]":
+    def examples(self, parts: "Bundle", data: Path) -> "Iterator[Example]":
         """The labelled rows, read as the model remembers unless these flags say otherwise."""
         from branchwise.data.entries import read_entries
         from branchwise.prediction.evaluate import labelled
@@ -128,6 +128,6 @@ def pairs(option: str, written: Sequence[str] | None) -> dict[str, str]:
     for item in written or ():
         key, equals, value = item.partition("=")
         if not equals:
-            raise InputError(f"{option} {quoted(item)} has no value. Write it as {option} {item}=VALUE.")
+            raise InputError(f"{option} {quote(item)} has no value. Write it as {option} {item}=VALUE.")
         found[key.strip()] = value.strip()
     return found

@@ -8,8 +8,8 @@ from typer import Exit, Option
 
 from branchwise.cli.data_flags import DataArgument, DataFlags, JsonFlag, MaxError, ModelArgument, with_data_flags
 from branchwise.cli.terminal import print_json, print_lines
-from branchwise.evaluation.summary import comparison_lines, figure_lines
-from branchwise.support.atomic import check_new_file, replacing
+from branchwise.evaluation.summary import format_comparison, format_figures
+from branchwise.support.atomic import check_new_file, write_atomically
 from branchwise.support.errors import InputError
 from branchwise.support.progress import log
 
@@ -34,7 +34,7 @@ def evaluate(
     from branchwise.bundle.folder import load_model
     from branchwise.data.entries import read_entries
     from branchwise.evaluation.breakdown import Breakdown
-    from branchwise.prediction.evaluate import Baseline, evaluated
+    from branchwise.prediction.evaluate import Baseline, evaluate_rows
 
     if report:
         if threshold is not None:
@@ -48,17 +48,17 @@ def evaluate(
             raise InputError("The two models read different columns, so DATA is read twice. Give a file.")
         other = other._replace(entries=read_entries(flags.source(data), replace(parts.options, text=columns)))
     breakdown = Breakdown(parts.decider.space, parts.options.partial) if report else None
-    figures = evaluated(parts, flags.examples(parts, data), threshold, max_error, breakdown, other)
+    figures = evaluate_rows(parts, flags.examples(parts, data), threshold, max_error, breakdown, other)
     if report and breakdown:
-        from branchwise.evaluation.report import report_page
+        from branchwise.evaluation.report import render_report
 
-        with replacing(report) as new:
-            page = report_page(breakdown, figures, parts.training_rows, model.resolve().name, data.name)
+        with write_atomically(report) as new:
+            page = render_report(breakdown, figures, parts.training_rows, model.resolve().name, data.name)
             new.write_text(page, encoding="utf-8")
         log.info("Wrote the report to %s.", report)
     if as_json:
         print_json(figures)
     else:
-        print_lines([*figure_lines(figures), *(comparison_lines(figures["baseline"]) if other else ())])
+        print_lines([*format_figures(figures), *(format_comparison(figures["baseline"]) if other else ())])
     if other and figures["baseline"]["verdict"] == "worse":
         raise Exit(3)

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from branchwise.bundle.folder import Bundle
 from branchwise.cli.data_flags import DataFlags, JsonFlag, ModelArgument, with_data_flags
 from branchwise.cli.terminal import print_json, print_lines
 from branchwise.support.atomic import check_new_file
-from branchwise.support.errors import InputError, counted, quoted
+from branchwise.support.errors import InputError, format_count, quote
 from branchwise.support.progress import log
 
 if TYPE_CHECKING:
-    from branchwise.bundle.folder import ModelParts
     from branchwise.prediction.evaluate import Example
 
 
@@ -32,7 +32,7 @@ def export(
     from branchwise.bundle.folder import check_target, load_model, save_model
 
     if to not in {"onnx", "checkpoint"}:
-        raise InputError(f"--to cannot be {quoted(to)}. Choose onnx or checkpoint.")
+        raise InputError(f"--to cannot be {quote(to)}. Choose onnx or checkpoint.")
     if to == "checkpoint":
         if int8 or check or as_json:
             raise InputError("--int8, --check and --json are for --to onnx. Leave them out.")
@@ -59,23 +59,23 @@ def export(
         print_lines(_lines(figures))
 
 
-def _rows(flags: DataFlags, parts: "ModelParts", data: Path) -> "list[Example]":
-    from branchwise.data.entries import joined, text_parts
+def _rows(flags: DataFlags, parts: "Bundle", data: Path) -> "list[Example]":
+    from branchwise.data.entries import join_columns, text_parts
     from branchwise.io.tables.opening import open_table
-    from branchwise.io.tables.table import Wanted
+    from branchwise.io.tables.table import RequiredColumns
     from branchwise.prediction.evaluate import Example
 
     options, source = flags.options(parts.options), flags.source(data)
     if source.is_stdin:
         raise InputError("--check needs a file. Save the rows first.")
-    table = open_table(source, Wanted([("--text", column) for column in options.text]), or_plain=True)
-    if flags.label or Wanted([("--label", column) for column in options.label]).fits(table.columns):
+    table = open_table(source, RequiredColumns([("--text", column) for column in options.text]), or_plain=True)
+    if flags.label or RequiredColumns([("--label", column) for column in options.label]).fits(table.columns):
         return list(flags.examples(parts, data))
-    return [Example(joined(cells), (), "") for _, cells in text_parts(table, options.text)]
+    return [Example(join_columns(cells), (), "") for _, cells in text_parts(table, options.text)]
 
 
 def _lines(figures: dict[str, Any]) -> Iterator[str]:
-    rows = counted(figures["rows"], "row" if figures["checked_on"] == "data" else "node name")
+    rows = format_count(figures["rows"], "row" if figures["checked_on"] == "data" else "node name")
     yield f"On {rows}, {figures['same_answers']:.1%} of the answers are the same."
     yield f"The largest gap in a probability is {figures['largest_gap']:.2g}."
     pairs = {

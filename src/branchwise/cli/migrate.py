@@ -10,7 +10,7 @@ from branchwise.cli.data_flags import DataArgument, DataFlags, OverwriteFile, Ta
 from branchwise.cli.terminal import print_lines
 from branchwise.data.options import DataOptions
 from branchwise.io.tables.table import Source
-from branchwise.support.errors import InputError, counted
+from branchwise.support.errors import InputError, format_count
 from branchwise.support.progress import log
 
 _MEANINGS = {"moved": "renamed or merged", "guessed": "split: review these", "unmapped": "no successor"}
@@ -39,7 +39,7 @@ def migrate(
         raise InputError("migrate needs the new edition. Give it with --taxonomy.")
     earlier, sheet = replace(flags, taxonomy=old_taxonomy).given_taxonomy(options), Sheet(flags.source(data), options)
     counts = Migration(sheet, Source(mapping, flags.encoding), (old, new), taxonomy, earlier).write(destination)
-    log.info("Wrote %s to %s.", counted(len(sheet), "row"), output)
+    log.info("Wrote %s to %s.", format_count(len(sheet), "row"), output)
     if destination.path:
         kinds = [*KINDS, *[""] * bool(counts[""])]
         print_lines(f"{kind or 'no label':<9}{counts[kind]:>10,}  {_MEANINGS.get(kind, '')}".rstrip() for kind in kinds)

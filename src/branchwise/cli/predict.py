@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from branchwise.cli.data_flags import DataFlags, MaxError, ModelArgument, OverwriteFile, with_data_flags
-from branchwise.support.errors import InputError, counted, quoted
+from branchwise.support.errors import InputError, format_count, quote
 from branchwise.support.progress import log
 
 
@@ -32,11 +32,11 @@ def predict(
 ) -> None:
     """Give every row its path and confidence. The options about labels have no effect here."""
     from branchwise.bundle.folder import load_model
-    from branchwise.prediction.files import Question, planned_tasks
+    from branchwise.prediction.files import Question, plan_tasks
 
     if engine not in {"local", "ray"}:
-        raise InputError(f"There is no --engine {quoted(engine)}. Choose local or ray.")
-    tasks = planned_tasks(data, output, form, overwrite)
+        raise InputError(f"There is no --engine {quote(engine)}. Choose local or ray.")
+    tasks = plan_tasks(data, output, form, overwrite)
     question = Question(tuple(flags.text or ()), flags.encoding, flags.sheet, top_k, max_error, under, prefix)
     parts = load_model(model, "auto")
     asking = question.asking(parts)
@@ -50,4 +50,4 @@ def predict(
             log.info("Type one text per line, then Ctrl-D.")
         rows = sum(question.answer(parts, asking, task) for task in tasks)
     if tasks[0].destination.path:
-        log.info("Wrote %s to %s.", counted(rows, "row"), output)
+        log.info("Wrote %s to %s.", format_count(rows, "row"), output)

@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Option
 
 from branchwise.cli.data_flags import DataArgument, DataFlags, ModelArgument, with_data_flags
-from branchwise.support.atomic import beside
-from branchwise.support.errors import InputError, counted
+from branchwise.support.atomic import sibling_path
+from branchwise.support.errors import InputError, format_count
 from branchwise.support.progress import log
 
 
@@ -33,13 +33,13 @@ def review(
     from branchwise.curation.review.session import Review
     from branchwise.curation.review.store import ReviewStore
     from branchwise.curation.sheet import Sheet
-    from branchwise.serving.review_app import review_service
-    from branchwise.serving.server import address_of, listening, run
+    from branchwise.serving.review_app import create_review_app
+    from branchwise.serving.server import address_of, listen, run
     from branchwise.training.identity import digest
 
     if flags.source(data).is_stdin:
         raise InputError("A review is taken up again from its file, so it cannot read standard input. Give a file.")
-    store = store or beside(data, ".review")
+    store = store or sibling_path(data, ".review")
     destination = flags.destination(export, overwrite, data, examples, store) if export else None
     parts = load_model(model, "auto")
     parts = replace(parts, options=replace(parts.options, group=None))
@@ -52,12 +52,12 @@ def review(
         rate = stored.last_max_error if max_error is None else max_error
         counts = Counter(ReviewRows(parts, of_model, sheet, stored, rate).export(destination))
         shown = ", ".join(f"{name or 'nobody'} {counts[name]:,}" for name in (*DECIDERS, "") if counts[name])
-        log.info("Wrote %s to %s. Decided by: %s.", counted(len(sheet), "row"), export, shown)
+        log.info("Wrote %s to %s. Decided by: %s.", format_count(len(sheet), "row"), export, shown)
         return
-    with listening("127.0.0.1", port) as listener:
+    with listen("127.0.0.1", port) as listener:
         known = (
             [(one.text, one.label) for one in replace(flags, sheet=None).examples(parts, examples)] if examples else []
         )
         session = Review(ReviewRows(parts, of_model, sheet, stored, max_error), known)
         log.info("Decisions are kept in %s. Ctrl-C stops. Review at %s", store, address_of(listener))
-        run(review_service(session, digest([of_model, of_texts])), listener)
+        run(create_review_app(session, digest([of_model, of_texts])), listener)

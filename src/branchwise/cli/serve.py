@@ -18,12 +18,12 @@ def serve(
 ) -> None:
     """Answer over HTTP, with a page for trying texts. Set BRANCHWISE_TOKEN to ask for a bearer token."""
     from branchwise.bundle.folder import load_model, model_digest
-    from branchwise.serving.app import service
-    from branchwise.serving.server import address_of, is_loopback, listening, run
+    from branchwise.serving.app import create_app
+    from branchwise.serving.server import address_of, is_loopback, listen, run
 
     parts, token = load_model(model, "auto"), os.environ.get(_TOKEN, "").strip()
-    app = service(parts, model_digest(model), token)
-    with listening(host, port) as listener:
+    app = create_app(parts, model_digest(model), token)
+    with listen(host, port) as listener:
         if not token and not is_loopback(listener):
             log.warning("Anyone who can reach %s can use the model. Set %s to ask for a token.", host, _TOKEN)
         log.info("Serving %s at %s", model, address_of(listener))

@@ -12,7 +12,7 @@ from branchwise.cli.terminal import print_json, print_lines
 from branchwise.data.options import DataOptions
 from branchwise.io.tables.table import Source
 from branchwise.labels.taxonomy import Node, NodePath, Taxonomy
-from branchwise.support.errors import counted
+from branchwise.support.errors import format_count
 
 
 def taxonomy(
@@ -31,10 +31,10 @@ def taxonomy(
     if as_json:
         print_json([node.to_dict() for node in tree])
     else:
-        print_lines(_drawing(tree))
+        print_lines(_draw_tree(tree))
 
 
-def _drawing(tree: Taxonomy) -> Iterator[str]:
+def _draw_tree(tree: Taxonomy) -> Iterator[str]:
     children: defaultdict[NodePath, list[Node]] = defaultdict(list)
     for node in tree:
         children[node.path[:-1]].append(node)
@@ -50,4 +50,4 @@ def _drawing(tree: Taxonomy) -> Iterator[str]:
 
     yield from branches((), "")
     sizes = "; ".join(f"{size:,}" for size in tree.level_sizes)
-    yield f"\n{counted(len(tree), 'node')}, {tree.is_leaf.sum():,} without children. Per level: {sizes}."
+    yield f"\n{format_count(len(tree), 'node')}, {tree.is_leaf.sum():,} without children. Per level: {sizes}."

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from branchwise.io.cells import harmless
+from branchwise.io.cells import escape_controls
 from branchwise.support.progress import log
 
 
@@ -15,7 +15,7 @@ class _StandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         title = {logging.WARNING: "note: ", logging.ERROR: "error: "}.get(record.levelno, "")
         # sys.stderr is looked up each time, because a progress bar replaces it to keep itself at the bottom.
-        print(titled(title, harmless(record.getMessage())), file=sys.stderr, flush=True)
+        print(add_title(title, escape_controls(record.getMessage())), file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -30,13 +30,13 @@ def log_to_standard_error() -> Iterator[None]:
         log.setLevel(level)
 
 
-def titled(title: str, text: str) -> str:
+def add_title(title: str, text: str) -> str:
     return title + text.replace("\n", "\n" + " " * len(title))
 
 
 def print_lines(lines: Iterable[str]) -> None:
     for line in lines:
-        print(harmless(line))
+        print(escape_controls(line))
     sys.stdout.flush()
 
 

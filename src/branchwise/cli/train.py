@@ -26,11 +26,11 @@ from branchwise.cli.train_flags import (
     given_settings,
     trainable_dataset,
 )
-from branchwise.evaluation.summary import figure_lines, member_lines
+from branchwise.evaluation.summary import format_figures, format_members
 from branchwise.models.registry import AUTO, DEFAULT_MODEL, SCORERS
-from branchwise.support.atomic import beside
+from branchwise.support.atomic import sibling_path
 from branchwise.support.errors import InputError
-from branchwise.support.progress import duration_text, log
+from branchwise.support.progress import format_duration, log
 
 if TYPE_CHECKING:
     from branchwise.data.dataset import Dataset
@@ -60,18 +60,18 @@ def train(
     from branchwise.bundle.folder import check_target
     from branchwise.training.options import Plan
     from branchwise.training.pipeline import help_to_train
-    from branchwise.training.processes import launched_team
+    from branchwise.training.processes import join_processes
     from branchwise.training.saved_run import holds_run
 
     plan = Plan.checked(model, given_settings(config, settings), seed, device, time_limit, start_from)
-    with launched_team(device) as team:
-        plan = replace(plan, team=team)
-        if not team.leads:
+    with join_processes(device) as processes:
+        plan = replace(plan, processes=processes)
+        if not processes.is_leader:
             log.setLevel(logging.ERROR)
             help_to_train(trainable_dataset(flags, data, valid, plan.start), plan)
             return
         check_target(output, overwrite or resume)
-        if holds_run(progress := beside(output, ".progress")) and not (resume or overwrite):
+        if holds_run(progress := sibling_path(output, ".progress")) and not (resume or overwrite):
             raise InputError(
                 f"{progress} holds an unfinished run. Give --resume to go on with it, or --overwrite to start again."
             )
@@ -81,20 +81,20 @@ def train(
         print_json({"model": str(output), **manifest})
         return
     if tried := manifest.get("tried"):
-        print_lines([*member_lines(tried, manifest["multi_path"]), ""])
+        print_lines([*format_members(tried, manifest["multi_path"]), ""])
     if held_out := manifest["held_out"]:
-        print_lines(["On held-out rows:", *figure_lines(held_out)])
+        print_lines(["On held-out rows:", *format_figures(held_out)])
 
 
 def _finished_run(
     dataset: "Dataset", plan: "Plan", output: Path, progress: Path, resume: bool, overwrite: bool
 ) -> dict[str, Any]:
-    from branchwise.bundle.folder import check_target, save_model, stored_manifest
+    from branchwise.bundle.folder import check_target, read_manifest, save_model
     from branchwise.training.identity import digest, run_identity
     from branchwise.training.pipeline import dismiss_team, trained
     from branchwise.training.saved_run import discard_run, holds_run
 
-    stored = stored_manifest(output)
+    stored = read_manifest(output)
     same_run = resume and stored.get("run_digest") == digest(run_identity(dataset, plan))
     if same_run and not holds_run(progress):
         log.info("This run has already finished.")
@@ -115,5 +115,5 @@ def _finished_run(
             log.info("Stopped before there was any progress to save.")
         raise
     discard_run(progress)
-    log.info("Saved the model in %s, after %s.", output, duration_text(parts.training["training_seconds"]))
+    log.info("Saved the model in %s, after %s.", output, format_duration(parts.training["training_seconds"]))
     return parts.manifest()

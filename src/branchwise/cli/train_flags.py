@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from branchwise.bundle.folder import Bundle
 from branchwise.cli.data_flags import DataFlags, pairs
 from branchwise.support.progress import log
 
 if TYPE_CHECKING:
-    from branchwise.bundle.folder import ModelParts
     from branchwise.data.dataset import Dataset
 
 ConfigOption = Annotated[Path | None, Option(metavar="FILE", help="Settings, in a flat JSON or TOML file.")]
@@ -25,7 +25,7 @@ def given_settings(config: Path | None, settings: list[str] | None) -> dict[str,
     return (read_config(config) if config else {}) | pairs("--set", settings)
 
 
-def trainable_dataset(flags: DataFlags, data: Path, valid: Path | None, start: "ModelParts | None") -> "Dataset":
+def trainable_dataset(flags: DataFlags, data: Path, valid: Path | None, start: "Bundle | None") -> "Dataset":
     from branchwise.data.checks.content import content_findings
     from branchwise.data.checks.reading import require_trainable
 

@@ -26,8 +26,8 @@ from branchwise.cli.train_flags import (
     trainable_dataset,
 )
 from branchwise.models.registry import SCORERS
-from branchwise.support.atomic import beside
-from branchwise.support.errors import InputError, quoted
+from branchwise.support.atomic import sibling_path
+from branchwise.support.errors import InputError, quote
 from branchwise.support.progress import log
 
 
@@ -55,20 +55,20 @@ def tune(
     """Search for a model's best settings, and save the best model. Run it again to go on."""
     from branchwise.bundle.folder import CONFIG_FILE, check_target
     from branchwise.training.options import Plan
-    from branchwise.training.processes import launched_processes
+    from branchwise.training.processes import process_count
     from branchwise.training.tuning.search import Search
     from branchwise.training.tuning.space import search_space
 
     if model not in SCORERS:
-        raise InputError(f"tune takes one model, not {quoted(model)}. Choose one of: {', '.join(SCORERS)}.")
-    if launched_processes() > 1:
+        raise InputError(f"tune takes one model, not {quote(model)}. Choose one of: {', '.join(SCORERS)}.")
+    if process_count() > 1:
         raise InputError("tune runs one trial in a process. Start several workers with the same --storage instead.")
     given = {key.removeprefix(f"{model}."): value for key, value in given_settings(config, settings).items()}
     plan = Plan.checked(model, given, seed, device, time_limit, start_from)
     searched = search_space(model, space, given)
     check_target(output, overwrite=True)
     dataset = trainable_dataset(flags, data, valid, plan.start)
-    search = Search(dataset, plan, searched, output, overwrite, storage or beside(output, ".study"))
+    search = Search(dataset, plan, searched, output, overwrite, storage or sibling_path(output, ".study"))
     try:
         search.run(trials)
     except KeyboardInterrupt:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from branchwise.curation.out_of_fold import out_of_fold
+from branchwise.curation.out_of_fold import score_out_of_fold
 from branchwise.curation.sheet import Column, Sheet
 from branchwise.data.dataset import Dataset
 from branchwise.decisions.answers import Answer
@@ -12,7 +12,7 @@ from branchwise.decisions.decider import Decider
 from branchwise.decisions.single_path import SinglePathDecider
 from branchwise.io.writers.destination import Destination
 from branchwise.labels.space import LabelSpace, Targets
-from branchwise.labels.taxonomy import path_text
+from branchwise.labels.taxonomy import format_path
 from branchwise.models.scorer import Rows
 from branchwise.support.errors import InputError
 
@@ -29,11 +29,11 @@ def write_audit(sheet: Sheet, dataset: Dataset, destination: Destination) -> int
     place = {id(entry): row for row, entry in enumerate(sheet.entries)}
     found: list[tuple[str | None, str | None, float | None, float | None]] = [(None,) * 4] * len(sheet)
     support, doubted = np.full(len(sheet), np.inf), 0
-    for numbers, decider, scores in out_of_fold(rows, [entry.group for entry in examples.entries]):
-        judged = _judged(decider, scores, rows.subset(numbers))
+    for numbers, decider, scores in score_out_of_fold(rows, [entry.group for entry in examples.entries]):
+        judged = _judge(decider, scores, rows.subset(numbers))
         for number, (answer, own, suggested) in zip(numbers, judged, strict=True):
             row, paths = place[id(examples.entries[number])], answer.predicted
-            names, ids = (path_text(one.path) for one in paths), (one.id for one in paths if one.id)
+            names, ids = (format_path(one.path) for one in paths), (one.id for one in paths if one.id)
             found[row] = " | ".join(names), " | ".join(ids), float(f"{own:.4g}"), float(f"{suggested:.4g}")
             support[row] = own / suggested if own < suggested else 1 + own
             doubted += own < suggested
@@ -45,7 +45,7 @@ def write_audit(sheet: Sheet, dataset: Dataset, destination: Destination) -> int
     return doubted
 
 
-def _judged(decider: Decider, scores: list[np.ndarray], rows: Rows) -> Iterator[tuple[Answer, float, float]]:
+def _judge(decider: Decider, scores: list[np.ndarray], rows: Rows) -> Iterator[tuple[Answer, float, float]]:
     """Each row's answer, its label's probability, and the answer's."""
     space, answers = decider.space, decider.answers(rows.texts, scores, None)
     if isinstance(decider, SinglePathDecider):

@@ -11,14 +11,14 @@ from branchwise.curation.sheet import Column, Sheet
 from branchwise.data.entries import Levels, WrittenLabel, label_in
 from branchwise.data.label_reader import LabelReader
 from branchwise.data.label_writer import LabelWriter
-from branchwise.encoders.embedding import sentence_vectors
+from branchwise.encoders.embedding import embed_texts
 from branchwise.features.tfidf import Tfidf
 from branchwise.io.tables.table import Source
 from branchwise.io.writers.destination import Destination
-from branchwise.labels.spellings import folded_path
-from branchwise.labels.taxonomy import NodePath, Taxonomy, deepest, path_text
-from branchwise.models.scorer import telling_texts
-from branchwise.support.errors import InputError, listed, quoted
+from branchwise.labels.spellings import fold_path
+from branchwise.labels.taxonomy import NodePath, Taxonomy, deepest, format_path
+from branchwise.models.scorer import node_texts
+from branchwise.support.errors import InputError, format_list, quote
 from branchwise.support.progress import log
 
 MIGRATION = "migration"
@@ -33,19 +33,19 @@ class Migration:
         options = replace(sheet.options, taxonomy_given=True)
         self.sheet, self.writer, self.old = sheet, LabelWriter(options, new), LabelReader(options, old)
         self.table = Correspondence(mapping, columns, self.old, self.writer.reader)
-        self.unmapped, self.listed = Counter[NodePath](), False
+        self.unmapped, self.any_label_mapped = Counter[NodePath](), False
 
     def write(self, destination: Destination) -> Counter[str]:
         """Counts each kind, and as "" the rows without a label. `same` and `unmapped` rows keep their cells."""
         sheet = self.sheet
         choices = [self._choices(entry.label, sheet.origin.at(entry.line)) for entry in sheet.entries]
-        if self.unmapped and not self.listed and not any(all(own) for own in choices if own):
+        if self.unmapped and not self.any_label_mapped and not any(all(own) for own in choices if own):
             raise InputError(
-                f"No label of {sheet.origin.name}, such as {quoted(path_text(next(iter(self.unmapped))), 200)}, is in "
+                f"No label of {sheet.origin.name}, such as {quote(format_path(next(iter(self.unmapped))), 200)}, is in "
                 "the mapping.\nName the column of ids with --label, or give --old-taxonomy for labels that are paths."
             )
         splits = [(row, one) for row, own in enumerate(choices) if all(own) for one in own if len(one) > 1]
-        guesses = iter(_guesses([(sheet.texts[row], one) for row, one in splits], self.writer.taxonomy))
+        guesses = iter(_guess_successors([(sheet.texts[row], one) for row, one in splits], self.writer.taxonomy))
         kinds, labels = [], {}
         for row, (entry, own) in enumerate(zip(sheet.entries, choices, strict=True)):
             if not own or not all(own):
@@ -59,21 +59,21 @@ class Migration:
                 labels[row] = cells
         sheet.write(destination, labels, [Column(MIGRATION, str, kinds, ("", *KINDS))])
         if self.unmapped:
-            shown = [quoted(path_text(path), 200) for path, _ in self.unmapped.most_common()]
-            log.warning("These labels have no successor, so their rows keep them: %s.", listed(shown))
+            shown = [quote(format_path(path), 200) for path, _ in self.unmapped.most_common()]
+            log.warning("These labels have no successor, so their rows keep them: %s.", format_list(shown))
         return Counter(kinds)
 
     def _choices(self, cell: WrittenLabel, place: str) -> Choices:
         choices = []
-        for reading in self.old.each_path(cell, place):
+        for reading in self.old.read_each_path(cell, place):
             path = reading.paths[0]
             if len(path) > 1 and not (self.old.finder or self.table.has_paths):
                 raise InputError(
-                    f"{place}: the label {quoted(path_text(path), 200)} is a path, but the mapping has ids.\n"
+                    f"{place}: the label {quote(format_path(path), 200)} is a path, but the mapping has ids.\n"
                     "Name the column of ids with --label, or give the old edition with --old-taxonomy."
                 )
             found = self.table.successors(path)
-            self.listed |= found is not None
+            self.any_label_mapped |= found is not None
             if found is None:  # many tables list only what has changed
                 found = self._unchanged(path, place)
             if not found:
@@ -88,24 +88,24 @@ class Migration:
         return [reading.paths for reading in readings if not reading.unknown][:1]
 
     def _is_by_id(self, cell: WrittenLabel) -> bool:
-        *above, last = self.old.divided(cell)[0]
+        *above, last = self.old.split_paths(cell)[0]
         if self.old.finder:
             return bool(self.old.finder.by_id(last))
         return self.writer.is_by_id(cell) or (not above and any(map(str.isdigit, last)))
 
     def _spelling(self, cell: WrittenLabel) -> set[NodePath]:
-        return set(map(folded_path, self.old.divided(cell)))
+        return set(map(fold_path, self.old.split_paths(cell)))
 
 
-def _guesses(rows: Sequence[tuple[str, list[Concept]]], taxonomy: Taxonomy) -> list[Concept]:
+def _guess_successors(rows: Sequence[tuple[str, list[Concept]]], taxonomy: Taxonomy) -> list[Concept]:
     """For each text, the successor whose name and description are nearest, in meaning and in spelling."""
     if not rows:
         return []
     numbers = {concept: n for n, concept in enumerate(dict.fromkeys(one for _, among in rows for one in among))}
     nodes = (taxonomy[taxonomy.index[concept[0]]] for concept in numbers)
-    texts = [". ".join(telling_texts(node.path[-1], node.description)) or node.path[-1] for node in nodes]
+    texts = [". ".join(node_texts(node.path[-1], node.description)) or node.path[-1] for node in nodes]
     texts += [text for text, _ in rows]
-    spelled, meant = Tfidf.fit(texts, characters=True).vectors(texts), sentence_vectors(texts)
+    spelled, meant = Tfidf.fit(texts, characters=True).vectors(texts), embed_texts(texts)
     guesses = []
     for row, (_, among) in enumerate(rows, len(numbers)):
         own = [numbers[concept] for concept in among]

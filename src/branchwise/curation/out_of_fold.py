@@ -6,11 +6,11 @@ import numpy as np
 
 from branchwise.data.splitting import folds
 from branchwise.decisions.decider import Decider, fit_decider
-from branchwise.encoders.embedding import sentence_vectors
+from branchwise.encoders.embedding import embed_texts
 from branchwise.labels.space import Targets
 from branchwise.models.linear.scorer import LinearScorer
 from branchwise.models.linear.settings import Settings
-from branchwise.models.scorer import Job, Rows
+from branchwise.models.scorer import FitContext, Rows
 from branchwise.support.errors import InputError
 from branchwise.support.progress import log
 
@@ -20,16 +20,16 @@ _SHRINKAGE = 1.0  # of the covariance, towards that of noise
 _SLOPE = 10.0
 
 
-def out_of_fold(rows: Rows, groups: Sequence[str]) -> Iterator[tuple[np.ndarray, Decider, list[np.ndarray]]]:
+def score_out_of_fold(rows: Rows, groups: Sequence[str]) -> Iterator[tuple[np.ndarray, Decider, list[np.ndarray]]]:
     """Row numbers, a decider, and the members' scores for those rows. Each row comes once."""
     parts = folds(rows.texts, groups, _FOLDS)
     if len(parts) < 2:
         raise InputError("The rows are all one text or one group, so none can be checked against others.")
-    vectors, window = sentence_vectors(rows.texts), max(200, _SCORES_AT_ONCE // len(rows.targets.space.tree))
+    vectors, window = embed_texts(rows.texts), max(200, _SCORES_AT_ONCE // len(rows.targets.space.tree))
     for number, held in enumerate(parts, 1):
         log.info("Fold %d of %d.", number, len(parts))
         fit, sample = np.setdiff1d(np.arange(len(rows.texts)), held), rows.subset(held[:window])
-        linear = LinearScorer.create(Settings.parsed({}), Job(rows.subset(fit), sample))
+        linear = LinearScorer.create(Settings.parse({}), FitContext(rows.subset(fit), sample))
         centroids = None if vectors is None else _centroid_scorer(vectors[fit], rows.targets[fit])
         for start in range(0, len(held), window):
             own = held[start : start + window]

@@ -3,15 +3,15 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from branchwise.data.entries import Entries, Entry, Origin, joined, label_in, text_parts
+from branchwise.data.entries import Entries, Entry, Origin, join_columns, label_in, text_parts
 from branchwise.data.options import DataOptions
 from branchwise.io.cells import cell_text, distinct_names
 from branchwise.io.tables.opening import open_table
-from branchwise.io.tables.table import Source, Wanted, column_number
+from branchwise.io.tables.table import RequiredColumns, Source, column_number
 from branchwise.io.writers.destination import Destination
-from branchwise.support.errors import quoted
+from branchwise.support.errors import quote
 from branchwise.support.progress import log
-from branchwise.support.spelling import folded
+from branchwise.support.spelling import fold_spelling
 
 _PREFIX = "branchwise_"
 
@@ -32,7 +32,7 @@ class Sheet:
         wanted = [("--text", name) for name in options.text]
         wanted += [("--label", name) for name in options.label if labelled]
         wanted += [("--group", options.group)] if options.group else []
-        table = open_table(source, Wanted(wanted), or_plain=not labelled)
+        table = open_table(source, RequiredColumns(wanted), or_plain=not labelled)
         rows = list(text_parts(table, options.text))
         self.options, self.origin = options, Origin(table.name, table.unit)
         self.columns = list(options.text[:1] if table.plain else table.columns)
@@ -44,7 +44,7 @@ class Sheet:
             Entry(row.line, parts, label_in(label, options), cell_text(group))
             for (row, parts), group, *label in zip(rows, groups, *labels, strict=True)
         ]
-        self.texts = [joined(entry.parts) for entry in self.entries]
+        self.texts = [join_columns(entry.parts) for entry in self.entries]
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -53,7 +53,7 @@ class Sheet:
         return Entries(self.origin, self.entries)
 
     def has(self, name: str) -> bool:
-        return folded(name) in map(folded, self.columns)
+        return fold_spelling(name) in map(fold_spelling, self.columns)
 
     def column(self, name: str) -> list[Any]:
         """All None when the table lacks it."""
@@ -77,7 +77,7 @@ class Sheet:
         columns, types, cells = list(self.columns), list(self._types), [list(row) for row in self._cells]
 
         def place(name: str, kind: type) -> int:
-            if folded(name) not in map(folded, columns):
+            if fold_spelling(name) not in map(fold_spelling, columns):
                 columns.append(name)
                 types.append(kind)
                 for row in cells:
@@ -111,5 +111,5 @@ class Sheet:
         while self.has(name) and not {*map(cell_text, self.column(name))} <= {*column.own_values}:
             name = _PREFIX + name
         if name != column.name:
-            log.warning("%s already has %s, so the added column is %s.", self.origin.name, quoted(column.name), name)
+            log.warning("%s already has %s, so the added column is %s.", self.origin.name, quote(column.name), name)
         return name

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from branchwise.data.entries import Entries, Entry, Origin, Several, joined
-from branchwise.data.label_reader import LabelReader, Reading
+from branchwise.data.entries import Entries, Entry, LabelList, Origin, join_columns
+from branchwise.data.label_reader import LabelReader, ParsedLabel
 from branchwise.data.options import DEFAULT_MULTI_SEP, DataOptions
 from branchwise.labels.space import Label
 from branchwise.labels.spellings import commonest_spellings
 from branchwise.labels.taxonomy import NodePath, Taxonomy, deepest, refuse_deep_path
-from branchwise.support.errors import InputError, quoted
+from branchwise.support.errors import InputError, quote
 
 
 @dataclass
@@ -68,17 +68,17 @@ def build_dataset(
     return Dataset(options, taxonomy, examples[0], examples[1] if valid else None)
 
 
-def _reading(reader: LabelReader, entry: Entry, origin: Origin) -> Reading:
+def _reading(reader: LabelReader, entry: Entry, origin: Origin) -> ParsedLabel:
     reading = reader.read(entry.label, origin.at(entry.line))
     for path in reading.paths:
         refuse_deep_path(path, f"{origin.at(entry.line)}: ")
     return reading
 
 
-def _examples(origin: Origin, rows: list[tuple[Entry, Reading]], spelling: dict[NodePath, NodePath]) -> Examples:
-    examples, labels = Examples(origin), dict[Reading, Label]()
+def _examples(origin: Origin, rows: list[tuple[Entry, ParsedLabel]], spelling: dict[NodePath, NodePath]) -> Examples:
+    examples, labels = Examples(origin), dict[ParsedLabel, Label]()
     for entry, reading in rows:
-        text = joined(entry.parts)
+        text = join_columns(entry.parts)
         if not reading.paths:
             examples.unlabelled.append(entry.line)
         elif reading.unknown:
@@ -98,7 +98,7 @@ def _examples(origin: Origin, rows: list[tuple[Entry, Reading]], spelling: dict[
     return examples
 
 
-def _refuse_ambiguous(origin: Origin, rows: Sequence[tuple[Entry, Reading]], options: DataOptions) -> None:
+def _refuse_ambiguous(origin: Origin, rows: Sequence[tuple[Entry, ParsedLabel]], options: DataOptions) -> None:
     """Several names in a label, and never a path: they may be the levels of one path, or several paths."""
     if options.multi_sep is not None or not options.between_paths:
         return
@@ -109,11 +109,11 @@ def _refuse_ambiguous(origin: Origin, rows: Sequence[tuple[Entry, Reading]], opt
             continue  # names or ids that a taxonomy knows mean the same either way
         if isinstance(entry.label, str) and DEFAULT_MULTI_SEP in entry.label:
             raise InputError(
-                f"{origin.at(entry.line)}: labels such as {quoted(entry.label)} hold | but never {options.path_sep}, "
+                f"{origin.at(entry.line)}: labels such as {quote(entry.label)} hold | but never {options.path_sep}, "
                 "so | could mean either levels or paths.\n"
                 "Give --path-sep '|' if it divides the levels of one path, or --multi-sep '|' if it divides paths."
             )
-        from_file = isinstance(entry.label, Several) and origin.unit != "position" and not options.taxonomy_given
+        from_file = isinstance(entry.label, LabelList) and origin.unit != "position" and not options.taxonomy_given
         if from_file and all(len(path) == 1 for _, one in rows for path in one.paths):
             raise InputError(
                 f"{origin.at(entry.line)}: labels such as {list(entry.label)} are lists of names, which do not say "

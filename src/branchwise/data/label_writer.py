@@ -4,8 +4,8 @@ from branchwise.data.entries import WrittenLabel, label_in
 from branchwise.data.label_reader import LabelReader
 from branchwise.data.options import DataOptions
 from branchwise.labels.space import Label
-from branchwise.labels.taxonomy import Taxonomy, deepest, path_text
-from branchwise.support.errors import InputError, quoted
+from branchwise.labels.taxonomy import Taxonomy, deepest, format_path
+from branchwise.support.errors import InputError, quote
 
 
 class LabelWriter:
@@ -15,7 +15,7 @@ class LabelWriter:
     def is_by_id(self, cell: WrittenLabel) -> bool:
         """Whether its first path is written as an id, and not as names."""
         assert self.reader.finder
-        written = self.reader.divided(cell)
+        written = self.reader.split_paths(cell)
         return bool(written and self.reader.finder.by_id(written[0][-1]))
 
     def cells(self, label: Label, by_id: bool) -> tuple[str, ...]:
@@ -25,7 +25,7 @@ class LabelWriter:
             if set(deepest(read.paths)) >= set(label):  # an id stands for all of a concept's paths
                 return cells
         raise InputError(
-            f"The label {quoted(' | '.join(map(path_text, label)), 200)} cannot be written so that it reads back. "
+            f"The label {quote(' | '.join(map(format_path, label)), 200)} cannot be written so that it reads back. "
             "Give one --label column, and a --path-sep and --multi-sep that no name holds."
         )
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from branchwise.data.entries import Entries, Entry, Origin, joined, written_label
+from branchwise.data.entries import Entries, Entry, Origin, join_columns, to_written_label
 from branchwise.io.cells import cell_text
-from branchwise.io.tables.table import Wanted, column_number
+from branchwise.io.tables.table import RequiredColumns, column_number
 from branchwise.support.errors import InputError
 from branchwise.support.limits import refuse_long_text
 
@@ -21,7 +21,7 @@ def text_rows(texts: Any, columns: Sequence[str], name: str = "texts") -> list[t
     else:
         rows = [_parts(item, columns, f"{name}, position {index}") for index, item in enumerate(_items(texts, name))]
     for index, parts in enumerate(rows):
-        refuse_long_text(joined(parts), f"{name}, position {index}")
+        refuse_long_text(join_columns(parts), f"{name}, position {index}")
     return rows
 
 
@@ -31,7 +31,7 @@ def object_entries(texts: Any, labels: Any, groups: Any, columns: Sequence[str],
     if hasattr(labels, "columns") or getattr(labels, "ndim", 1) == 2:
         levels = [labels[column] for column in labels.columns] if hasattr(labels, "columns") else labels.T
         labels = zip(*levels, strict=True) if len(levels) > 1 else levels[0]
-    written = [written_label(label) for label in _items(labels, "labels")]
+    written = [to_written_label(label) for label in _items(labels, "labels")]
     keys = [""] * len(rows) if groups is None else [cell_text(group) for group in _items(groups, "groups")]
     for kind, values in (("labels", written), ("groups", keys)):
         if len(values) != len(rows):
@@ -59,7 +59,7 @@ def _parts(item: Any, columns: Sequence[str], place: str) -> tuple[str, ...]:
 
 
 def _numbers(place: str, names: list[Any], columns: Sequence[str]) -> list[int]:
-    present, wanted = list(map(str, names)), Wanted([("text_columns", column) for column in columns])
+    present, wanted = list(map(str, names)), RequiredColumns([("text_columns", column) for column in columns])
     if not wanted.fits(present):
         raise wanted.missing(place, present)
     return [column_number(place, present, column) for column in columns]

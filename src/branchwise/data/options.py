@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from branchwise.support.errors import InputError, quoted
+from branchwise.support.errors import InputError, quote
 
 DEFAULT_MULTI_SEP = "|"
 
@@ -22,11 +22,11 @@ class DataOptions:
 
     def __post_init__(self) -> None:
         if self.inner_labels not in {"final", "partial"}:
-            raise InputError(f"--inner-labels cannot be {quoted(self.inner_labels)}. Choose final or partial.")
+            raise InputError(f"--inner-labels cannot be {quote(self.inner_labels)}. Choose final or partial.")
         if not self.path_sep:
             raise InputError("--path-sep cannot be empty. Give the mark between levels, such as '>'.")
         if self.multi_sep and self.multi_sep.strip() == self.path_sep.strip():
-            raise InputError(f"--path-sep and --multi-sep are both {quoted(self.path_sep)}. Make them differ.")
+            raise InputError(f"--path-sep and --multi-sep are both {quote(self.path_sep)}. Make them differ.")
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "DataOptions":

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from branchwise.labels.space import Targets
-from branchwise.support.spelling import folded
+from branchwise.support.spelling import fold_spelling
 
 _ROWS_FOR_CHOOSE = 100
 _ROWS_FOR_PROMISE = 2000
@@ -74,7 +74,7 @@ def split_rows(
     return Split(*parts, choose_share, promise_share, _one_of_each(unit, seed), seed, np.union1d(earlier, keys[:, fit]))
 
 
-def halved_rows(texts: Sequence[str], groups: Sequence[str] | None, seed: int) -> Split:
+def halve_rows(texts: Sequence[str], groups: Sequence[str] | None, seed: int) -> Split:
     """Only choose and promise rows."""
     unit, position, _ = _units(texts, groups, seed)
     choose, promise = _in_order(position >= 0.5, position), _in_order(position < 0.5, position)
@@ -90,7 +90,7 @@ def folds(texts: Sequence[str], groups: Sequence[str] | None, count: int) -> lis
 
 def wording(text: str) -> str:
     """The same for texts that differ only in case, punctuation or word order."""
-    text = folded(text)
+    text = fold_spelling(text)
     return " ".join(sorted(_WORD.findall(text))) or text
 
 
@@ -104,7 +104,7 @@ def _units(texts: Sequence[str], groups: Sequence[str] | None, seed: int) -> tup
     by_group = by_text.copy()
     for row, group in enumerate(groups or ()):
         if group.strip():
-            by_group[row] = _hash("group", folded(group), seed)
+            by_group[row] = _hash("group", fold_spelling(group), seed)
     hashes = np.stack([by_text, by_group])
     keys, links = np.unique(hashes, return_inverse=True)
     graph = sparse.coo_array((np.ones(len(texts)), tuple(links)), shape=(len(keys), len(keys)))

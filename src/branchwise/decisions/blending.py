@@ -10,7 +10,7 @@ from branchwise.labels.space import Targets
 _WORTH_KEEPING = 0.005  # the share by which a member must lower the log-loss
 
 
-def useful_blend(scores: Sequence[np.ndarray], targets: Targets) -> tuple[list[int], Decider]:
+def choose_blend(scores: Sequence[np.ndarray], targets: Targets) -> tuple[list[int], Decider]:
     """The numbers of the members to keep, and their decider. The least useful goes first, until each one counts."""
 
     def blend(members: list[int]) -> tuple[float, list[int], Decider]:

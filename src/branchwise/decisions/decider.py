@@ -16,5 +16,5 @@ def fit_decider(scores: Sequence[np.ndarray], targets: Targets) -> Decider:
     return (MultiPathDecider if targets.space.multi_path else SinglePathDecider).fit(scores, targets)
 
 
-def restored_decider(space: LabelSpace, arrays: Mapping[str, np.ndarray]) -> Decider:
+def restore_decider(space: LabelSpace, arrays: Mapping[str, np.ndarray]) -> Decider:
     return MultiPathDecider(space, **arrays) if space.multi_path else SinglePathDecider(space, **arrays)

@@ -11,7 +11,7 @@ from scipy.special import bdtr, rel_entr
 from branchwise.decisions.answers import Answer, deepest_predictions
 from branchwise.decisions.evidence import Claim, Evidence
 from branchwise.labels.taxonomy import Taxonomy
-from branchwise.support.errors import InputError, counted, quoted
+from branchwise.support.errors import InputError, format_count, quote
 
 DOUBT = 0.1  # the chance, over the draw of the promise rows, that a promise is false
 
@@ -30,7 +30,7 @@ class Thresholds:
     complete: float
     partial: float
 
-    def applied(self, taxonomy: Taxonomy, answer: Answer, claim: Claim) -> Answer:
+    def apply(self, taxonomy: Taxonomy, answer: Answer, claim: Claim) -> Answer:
         """An answer that is cut back becomes the first of its own alternatives."""
         if not answer.predicted or claim.confidence >= self.complete:
             return answer
@@ -99,11 +99,11 @@ class ErrorControl:
 
     def _require_rows(self, max_error: float, multi_path: bool) -> None:
         if not isinstance(max_error, Real) or not _LOWEST_RATE <= max_error < 1:
-            raise InputError(f"--max-error cannot be {quoted(max_error)}. Give a share between 0 and 1: 0.05 is 5%.")
+            raise InputError(f"--max-error cannot be {quote(max_error)}. Give a share between 0 and 1: 0.05 is 5%.")
         needed = math.ceil(math.log(DOUBT) / math.log1p(-max_error))
         if len(self.promise) < needed or not len(self.choose):
             raise InputError(
-                f"This model has {counted(len(self.promise), 'row')} set aside to prove an error rate. Proving "
+                f"This model has {format_count(len(self.promise), 'row')} set aside to prove an error rate. Proving "
                 f"{100 * max_error:g}% takes {needed:,} even if all are right, and about {math.ceil(10 / max_error):,} "
                 f"to be of use.\nRun `branchwise calibrate MODEL DATA -o MODEL2` with twice as many labelled rows "
                 "that it was not trained on."

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from branchwise.decisions.answers import Answer, best_columns, deepest_predictions, predictions
-from branchwise.decisions.probabilities import capped_by_parent
+from branchwise.decisions.probabilities import cap_by_parent
 from branchwise.labels.space import LabelSpace, Targets
 
 _MAX_CELLS = 1 << 23  # held-out rows times nodes; past it, the first rows are enough
@@ -49,7 +49,7 @@ class MultiPathDecider:
 
     def probabilities(self, scores: Sequence[np.ndarray]) -> np.ndarray:
         """Shape (rows, nodes)."""
-        return capped_by_parent(self.space.tree, expit(_logits(self.space, scores, self.weights, self.biases)))
+        return cap_by_parent(self.space.tree, expit(_logits(self.space, scores, self.weights, self.biases)))
 
     def log_loss(self, scores: Sequence[np.ndarray], targets: Targets) -> float:
         """Per row, summed over the nodes."""
@@ -66,8 +66,8 @@ class MultiPathDecider:
         """`under` marks, per row, the nodes that the answer is known to lie at or below. None marked is any."""
         taxonomy, probabilities = self.space.taxonomy, self.probabilities(scores)
         if under is not None:
-            probabilities = _given(self.space, probabilities, under)
-        chosen = _closed(self.space, probabilities > self.thresholds)
+            probabilities = _condition_on(self.space, probabilities, under)
+        chosen = _add_ancestors(self.space, probabilities > self.thresholds)
         ranked = best_columns(np.where(chosen, -1, probabilities), top_k or 1)
         answers = []
         for text, marks, row, best in zip(texts, chosen, probabilities, ranked, strict=True):
@@ -78,7 +78,7 @@ class MultiPathDecider:
         return answers
 
 
-def _given(space: LabelSpace, probabilities: np.ndarray, known: sparse.csr_array) -> np.ndarray:
+def _condition_on(space: LabelSpace, probabilities: np.ndarray, known: sparse.csr_array) -> np.ndarray:
     """The probabilities once the `known` nodes, none above another, are certain. Other branches get -1."""
     above = (known.multiply(np.maximum(probabilities, 1e-30)) @ space.paths.T).toarray()
     given = np.divide(probabilities, above, out=np.full_like(probabilities, -1), where=above > 0)
@@ -96,7 +96,7 @@ def _cross_entropy(logits: np.ndarray, truth: np.ndarray, known: np.ndarray) -> 
     return float((losses * known).sum(dtype=np.float64))
 
 
-def _closed(space: LabelSpace, chosen: np.ndarray) -> np.ndarray:
+def _add_ancestors(space: LabelSpace, chosen: np.ndarray) -> np.ndarray:
     """Add the ancestors of the chosen nodes. Shape (rows, nodes)."""
     row, node = np.nonzero(chosen)
     lineage = space.lineage[node]
@@ -116,12 +116,12 @@ def _fit_sigmoids(scores: Sequence[np.ndarray], targets: Targets) -> tuple[np.nd
     shared = 1 / np.sqrt(len(tree))
     scale = np.concatenate([np.full(slopes + tree.depth, shared), np.ones(len(tree))])
 
-    def unpacked(scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def unpack(scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         weights, level_biases, own = np.split(scaled * scale, [slopes, slopes + tree.depth])
         return weights.reshape(len(scores), -1), level_biases[tree.level] + own, own
 
     def loss_and_gradient(scaled: np.ndarray) -> tuple[float, np.ndarray]:
-        weights, biases, own = unpacked(scaled)
+        weights, biases, own = unpack(scaled)
         logits = _logits(space, scores, weights, biases)
         errors = (expit(logits) - truth) * known
         by_node = errors.sum(axis=0)
@@ -138,7 +138,7 @@ def _fit_sigmoids(scores: Sequence[np.ndarray], targets: Targets) -> tuple[np.nd
     bounds = [(0, None)] * slopes + [(None, None)] * (tree.depth + len(tree))
     options = {"ftol": 1e-5, "maxiter": 100}
     fitted = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    return unpacked(fitted.x)[:2]
+    return unpack(fitted.x)[:2]
 
 
 def _best_thresholds(probabilities: np.ndarray, targets: Targets) -> np.ndarray:
@@ -153,7 +153,7 @@ def _best_thresholds(probabilities: np.ndarray, targets: Targets) -> np.ndarray:
     commonness = size / max(size.max(), 1e-9)
 
     def merit(thresholds: np.ndarray) -> float:
-        chosen = _closed(targets.space, probabilities > thresholds) & known
+        chosen = _add_ancestors(targets.space, probabilities > thresholds) & known
         hits, either = (chosen & truth).sum(axis=0), chosen.sum(axis=0) + actual
         return float(hits.sum() / either.sum() + _MACRO_WEIGHT * np.mean(hits[either > 0] / either[either > 0]))
 

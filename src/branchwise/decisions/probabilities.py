@@ -30,10 +30,10 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 def node_probabilities(space: LabelSpace, outcome_probabilities: np.ndarray) -> np.ndarray:
     """(rows, outcomes) to (rows, taxonomy nodes): the sum over the outcomes at or below each node."""
     sums = (outcome_probabilities @ space.outcome_paths)[:, space.visible]
-    return capped_by_parent(space.taxonomy, np.minimum(sums, 1))  # rounding alone can lift a child over its parent
+    return cap_by_parent(space.taxonomy, np.minimum(sums, 1))  # rounding alone can lift a child over its parent
 
 
-def capped_by_parent(tree: Taxonomy, probabilities: np.ndarray) -> np.ndarray:
+def cap_by_parent(tree: Taxonomy, probabilities: np.ndarray) -> np.ndarray:
     """Lower, in place, every probability that exceeds its parent's. Shape (rows, nodes)."""
     for level in tree.levels[1:]:
         np.minimum(probabilities[:, level], probabilities[:, tree.parent[level]], out=probabilities[:, level])

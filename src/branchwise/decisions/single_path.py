@@ -29,7 +29,7 @@ class SinglePathDecider:
         terms = np.stack([member[rows] @ level.T for member in scores for level in levels])
         return cls(space, fit_weights(terms, targets[rows]).reshape(len(scores), depth))
 
-    def tempered(self, scores: Sequence[np.ndarray], targets: Targets, unseen: float) -> "SinglePathDecider":
+    def allow_for_unseen(self, scores: Sequence[np.ndarray], targets: Targets, unseen: float) -> "SinglePathDecider":
         """The same answers, with confidences that allow for a share of rows whose class it has not learned.
 
         Such a row is always wrong, and is as confident as one of these would be without its right outcome.

@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 
-def attended(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
     """(batch, heads, places, head width) to (batch, query places, width). `mask` is true at the keys to read."""
     mask = mask[:, None, None, :]
     if queries.device.type == "cpu" and values.requires_grad:  # the fused kernel's backward pass is slow there

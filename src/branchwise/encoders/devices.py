@@ -5,14 +5,14 @@ from contextlib import contextmanager
 
 import torch
 
-from branchwise.support.errors import InputError, counted, quoted
+from branchwise.support.errors import InputError, format_count, quote
 
 
-def chosen_device(name: str) -> torch.device:
+def choose_device(name: str) -> torch.device:
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     usable = [kind for kind, found in present.items() if found]
     if name != "auto" and name not in usable:
-        raise InputError(f"This machine has no device {quoted(name)}. Choose one of: auto, {', '.join(usable)}.")
+        raise InputError(f"This machine has no device {quote(name)}. Choose one of: auto, {', '.join(usable)}.")
     return torch.device(usable[0] if name == "auto" else name)
 
 
@@ -23,7 +23,7 @@ def training_precision(device: torch.device, precision: str) -> torch.autocast:
 
 
 @contextmanager
-def explained_memory(setting: str, rows: int) -> Iterator[None]:
+def explain_out_of_memory(setting: str, rows: int) -> Iterator[None]:
     """`setting` is the one that bounds the `rows` in a pass."""
     try:
         yield
@@ -32,7 +32,7 @@ def explained_memory(setting: str, rows: int) -> Iterator[None]:
         if isinstance(error, RuntimeError) and not any(s in str(error) for s in ("out of memory", "allocate memory")):
             raise
         remedy = f"Give --set {setting}={rows // 2}, or lower max_len" if rows > 1 else "Lower the setting max_len"
-        raise InputError(f"Memory ran out with {counted(rows, 'row')} in one pass. {remedy}.") from error
+        raise InputError(f"Memory ran out with {format_count(rows, 'row')} in one pass. {remedy}.") from error
 
 
 def _has_bf16(device: torch.device) -> bool:

@@ -16,7 +16,7 @@ _PLAINLY_ENGLISH = 1.2  # pieces per word
 _UNKNOWN_SHARE = 0.03
 
 
-def suited_encoder(texts: Sequence[str]) -> str:
+def choose_encoder(texts: Sequence[str]) -> str:
     """A vocabulary cuts the languages that it knows into fewer pieces, whatever their script."""
     sample = " ".join(text[:_SAMPLED_CHARACTERS] for text in texts[:: max(1, len(texts) // _SAMPLED_ROWS)])
     words = _LETTERS.findall(sample.lower())

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from branchwise.encoders.attention import attended
+from branchwise.encoders.attention import attend
 
 _TOKEN_MULTIPLE = 32  # the CPU's matrix kernels are compiled, and kept, for each shape
 
@@ -48,7 +48,7 @@ def can_pack(encoder: Any) -> bool:
     return known and not getattr(config, "is_decoder", False)
 
 
-def packed_states(encoder: Any, ids: Tensor, mask: Tensor, *, first_only: bool) -> Tensor:
+def run_packed(encoder: Any, ids: Tensor, mask: Tensor, *, first_only: bool) -> Tensor:
     """The last layer's states, (batch, length, width); with `first_only`, (batch, 1, width)."""
     (batch, length), heads = ids.shape, encoder.config.num_attention_heads
     real = mask.flatten().nonzero().squeeze(1)
@@ -56,7 +56,7 @@ def packed_states(encoder: Any, ids: Tensor, mask: Tensor, *, first_only: bool) 
         real = F.pad(real, (0, -len(real) % _TOKEN_MULTIPLE))
     slots = mask.flatten().cumsum(0) - 1  # for each padded place, a packed token; padding repeats the one before
     places = torch.arange(length, device=ids.device).expand(batch, length)
-    hidden = _embedded(encoder, *(one.flatten().index_select(0, real) for one in (ids, places)))
+    hidden = _embed_tokens(encoder, *(one.flatten().index_select(0, real) for one in (ids, places)))
 
     def by_head(states: Tensor) -> Tensor:
         return states.view(batch, -1, heads, states.shape[-1] // heads).transpose(1, 2)
@@ -68,16 +68,16 @@ def packed_states(encoder: Any, ids: Tensor, mask: Tensor, *, first_only: bool) 
         keys, values = (by_head(step(hidden).index_select(0, slots)) for step in (layer.key, layer.value))
         if first_only and block is blocks[-1]:
             hidden = hidden.index_select(0, slots.view(batch, length)[:, 0])
-            read = attended(by_head(layer.query(hidden)), keys, values, mask)[:, 0]
+            read = attend(by_head(layer.query(hidden)), keys, values, mask)[:, 0]
         else:
             queries = by_head(layer.query(hidden).index_select(0, slots))
-            read = attended(queries, keys, values, mask).flatten(0, 1).index_select(0, real)
+            read = attend(queries, keys, values, mask).flatten(0, 1).index_select(0, real)
         hidden = layer.attention_norm(hidden + layer.mix(read))
         hidden = layer.output_norm(hidden + layer.contract(layer.activation(layer.expand(hidden))))
     return (hidden if first_only else hidden.index_select(0, slots)).view(batch, -1, hidden.shape[-1])
 
 
-def _embedded(encoder: Any, ids: Tensor, positions: Tensor) -> Tensor:
+def _embed_tokens(encoder: Any, ids: Tensor, positions: Tensor) -> Tensor:
     tables = encoder.embeddings
     if encoder.config.model_type.endswith("roberta"):
         positions = positions + tables.padding_idx + 1

@@ -47,7 +47,7 @@ class TokenReader:
         encodings = self.tokenizer.encode_batch(list(texts), add_special_tokens=self.framed)
         return [max((end for _, end in encoding.offsets), default=0) for encoding in encodings]
 
-    def thinned(self, ids: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    def drop_tokens(self, ids: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
         """Without a random share of the tokens. Never without all of the text, or the marks around it."""
         keep = rng.random(len(ids)) >= share
         if self.framed:
@@ -70,10 +70,10 @@ def batches_by_length(tokens: Sequence[np.ndarray], size: int) -> Iterator[tuple
     order = np.argsort([len(ids) for ids in tokens], kind="stable")
     for start in range(0, len(order), size):
         rows = order[start : start + size]
-        yield rows, *padded([tokens[row] for row in rows])
+        yield rows, *pad_tokens([tokens[row] for row in rows])
 
 
-def padded(tokens: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def pad_tokens(tokens: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Ids, and a mask that is true at real tokens. Shapes: (rows, longest)."""
     lengths = np.array([len(ids) for ids in tokens])
     mask = np.arange(lengths.max()) < lengths[:, None]

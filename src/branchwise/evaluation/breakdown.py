@@ -35,7 +35,7 @@ class Breakdown:
             self._by_confidence[round(claim.confidence * _STEPS)] += 1, answer_error(label, answer)
         if truth != found:
             several = self.space.multi_path
-            self._confused(
+            self._count_confusion(
                 (deepest(truth - found), deepest(found - truth)) if several else (label, deepest(found)), answer
             )
 
@@ -83,7 +83,7 @@ class Breakdown:
             for band, paths in sorted(bands.items())
         ]
 
-    def _confused(self, kind: tuple[Label, Label], answer: Answer) -> None:
+    def _count_confusion(self, kind: tuple[Label, Label], answer: Answer) -> None:
         self.confusions[kind] += 1
         if len(self.examples[kind]) < _EXAMPLES:
             self.examples[kind].append(answer.text[:_EXAMPLE_LENGTH] + "…" * (len(answer.text) > _EXAMPLE_LENGTH))

@@ -4,7 +4,7 @@ from html import escape
 from typing import Any
 
 from branchwise.evaluation.breakdown import Breakdown
-from branchwise.labels.taxonomy import path_text
+from branchwise.labels.taxonomy import format_path
 
 Figure = dict[str, Any]
 
@@ -47,7 +47,7 @@ def taxonomy_map(breakdown: Breakdown) -> Figure:
         "values": [0, *(max(0, own[path]) for path in number)],
         "hovertext": [
             f"{board.rows:,} rows",
-            *(f"{escape(path_text(p), quote=False)}<br>F1 {board.f1(p):.0%}, {rows[p]:,} rows" for p in number),
+            *(f"{escape(format_path(p), quote=False)}<br>F1 {board.f1(p):.0%}, {rows[p]:,} rows" for p in number),
         ],
         "hoverinfo": "text",
         "maxdepth": 3,

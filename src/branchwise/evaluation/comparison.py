@@ -10,7 +10,7 @@ import numpy as np
 from branchwise.decisions.answers import Answer
 from branchwise.evaluation.metrics import Scoreboard
 from branchwise.labels.space import Label, LabelSpace
-from branchwise.labels.taxonomy import NodePath, Taxonomy, matched_nodes
+from branchwise.labels.taxonomy import NodePath, Taxonomy, match_nodes
 
 _RESAMPLES = 2000
 _WORSE_NODES = 50
@@ -25,7 +25,7 @@ class Comparison:
 
     def __init__(self, space: LabelSpace, partial: bool, baseline: Taxonomy) -> None:
         self.space, self.boards = space, [Scoreboard(space, partial) for _ in range(2)]
-        pairs = zip(space.taxonomy, matched_nodes(baseline, space.taxonomy).tolist(), strict=True)
+        pairs = zip(space.taxonomy, match_nodes(baseline, space.taxonomy).tolist(), strict=True)
         self._renamed: Mapping[NodePath, NodePath] = {baseline[old].path: new.path for new, old in pairs if old >= 0}
         self._rng = np.random.default_rng(0)
         imagined = np.array([[*_RIGHT, *_WRONG], [*_WRONG, *_RIGHT]])

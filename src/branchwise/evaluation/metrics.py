@@ -7,7 +7,7 @@ import numpy as np
 
 from branchwise.decisions.answers import CONFIDENCE_DIGITS, Answer
 from branchwise.labels.space import Label, LabelSpace
-from branchwise.labels.taxonomy import NodePath, path_text, with_ancestors
+from branchwise.labels.taxonomy import NodePath, format_path, with_ancestors
 
 TOP_K = (1, 3, 5)
 
@@ -32,7 +32,7 @@ class Scoreboard:
         """Gives the nodes that were compared: the label's, and the answer's."""
         self.unknown.update(path for path in label if path not in self.space.taxonomy.index)
         truth = with_ancestors(label)
-        found = with_ancestors(self._as_deep_as(label, one.path) for one in answer.predicted)
+        found = with_ancestors(self._cut_to_label(label, one.path) for one in answer.predicted)
         self.rows += 1
         self.exact += truth == found
         self.hit.update(truth & found)
@@ -48,7 +48,7 @@ class Scoreboard:
             self.wrong_share[answer.status] += len(found - truth) / max(1, len(found))
         elif answer.predicted and answer.alternatives is not None and not self.space.multi_path:
             self.ranked = True
-            right = [(self._as_deep_as(label, one.path),) == label for one in answer.predicted + answer.alternatives]
+            right = [(self._cut_to_label(label, one.path),) == label for one in answer.predicted + answer.alternatives]
             self.within.update(k for k in TOP_K if any(right[:k]))
             if not self._is_partial(label[0]):  # the confidence is about a whole path, which such a label cannot judge
                 self.by_confidence[round(answer.predicted[0].confidence * _STEPS), int(right[0])] += 1
@@ -81,14 +81,14 @@ class Scoreboard:
                 figures[f"{status}_error"] = self.wrong[status] / rows
                 if self.space.multi_path:
                     figures[f"{status}_node_error"] = self.wrong_share[status] / rows
-        figures["unknown_labels"] = {path_text(path): rows for path, rows in self.unknown.most_common()}
+        figures["unknown_labels"] = {format_path(path): rows for path, rows in self.unknown.most_common()}
         return figures
 
     def _is_partial(self, path: NodePath) -> bool:
         taxonomy = self.space.taxonomy
         return self.partial and path in taxonomy.index and not taxonomy.is_leaf[taxonomy.index[path]]
 
-    def _as_deep_as(self, label: Label, path: NodePath) -> NodePath:
+    def _cut_to_label(self, label: Label, path: NodePath) -> NodePath:
         """The predicted path, without the levels that a partial label says nothing about."""
         for end in label:
             if self._is_partial(end) and (not self.space.multi_path or path[: len(end)] == end):

@@ -8,15 +8,15 @@ from plotly.offline import get_plotlyjs
 
 from branchwise.evaluation.breakdown import Breakdown
 from branchwise.evaluation.charts import automation_chart, reliability_chart, taxonomy_map
-from branchwise.labels.taxonomy import path_text
+from branchwise.labels.taxonomy import format_path
 
 _CONFUSIONS = 12
 
 
-def report_page(breakdown: Breakdown, given: dict[str, Any], training_rows: np.ndarray, model: str, data: str) -> str:
+def render_report(breakdown: Breakdown, given: dict[str, Any], training_rows: np.ndarray, model: str, data: str) -> str:
     """`given` holds the figures of the answers as they were given, which differ from the full ones under a promise."""
     pages = Environment(loader=PackageLoader("branchwise.evaluation", "."), autoescape=True, undefined=StrictUndefined)
-    pages.filters |= {"percent": "{:.1%}".format, "count": "{:,}".format, "path": path_text}
+    pages.filters |= {"percent": "{:.1%}".format, "count": "{:,}".format, "path": format_path}
     return pages.get_template("report.html").render(
         model=model,
         data=data,

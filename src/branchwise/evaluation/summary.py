@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from branchwise.labels.taxonomy import path_text
-from branchwise.support.progress import duration_text
+from branchwise.labels.taxonomy import format_path
+from branchwise.support.progress import format_duration
 
 _TITLES = {"path_accuracy": "path accuracy", "micro_f1": "micro-F1"}
 _VERDICTS = {"worse": "significantly worse", "better": "significantly better", "unclear": "not significantly different"}
 
 
-def figure_lines(figures: Mapping[str, Any]) -> list[str]:
+def format_figures(figures: Mapping[str, Any]) -> list[str]:
     rates = {
         "path accuracy": figures["path_accuracy"],
         **{f"  level {depth}": rate for depth, rate in enumerate(figures["level_accuracy"], 1)},
@@ -29,18 +29,18 @@ def figure_lines(figures: Mapping[str, Any]) -> list[str]:
     return [f"{'rows':<24}{figures['rows']:>9,}", *shown]
 
 
-def member_lines(tried: Sequence[Mapping[str, Any]], multi_path: bool) -> list[str]:
+def format_members(tried: Sequence[Mapping[str, Any]], multi_path: bool) -> list[str]:
     """A table of how each model did alone."""
     title = _TITLES[key := "micro_f1" if multi_path else "path_accuracy"]
     lines = [f"{'model':<10}{title:>14}{'training':>10}{'rows/s':>9}"]
     for one in tried:
         score, speed = ("", "") if one[key] is None else (f"{one[key]:.1%}", f"{one['rows_per_second']:,}")
-        seconds, fate = duration_text(one["training_seconds"]), "kept" if one["kept"] else "dropped: it adds nothing"
+        seconds, fate = format_duration(one["training_seconds"]), "kept" if one["kept"] else "dropped: it adds nothing"
         lines.append(f"{one['model']:<10}{score:>14}{seconds:>10}{speed:>9}  {fate}")
     return lines
 
 
-def comparison_lines(comparison: Mapping[str, Any]) -> list[str]:
+def format_comparison(comparison: Mapping[str, Any]) -> list[str]:
     lines = ["", f"{'':<14}{'baseline':>9}{'new':>8}{'points':>8}  95% interval"]
     for name, title in _TITLES.items():
         one, (low, high) = comparison[name], comparison[name]["interval"]
@@ -50,6 +50,6 @@ def comparison_lines(comparison: Mapping[str, Any]) -> list[str]:
         lines += ["", f"{'errors':>6}{'F1 before':>11}{'now':>6}  nodes that got worse"]
     for node in comparison["worse_nodes"][:10]:
         lines.append(
-            f"{node['added_errors']:>+6}{node['baseline_f1']:>11.0%}{node['f1']:>6.0%}  {path_text(node['path'])}"
+            f"{node['added_errors']:>+6}{node['baseline_f1']:>11.0%}{node['f1']:>6.0%}  {format_path(node['path'])}"
         )
     return [*lines, "", f"By {_TITLES[comparison['judged_by']]}, the new model is {_VERDICTS[comparison['verdict']]}."]

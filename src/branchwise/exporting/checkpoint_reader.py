@@ -16,11 +16,11 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import DistilBertConfig, DistilBertModel
 
-from branchwise.bundle.folder import ModelParts
+from branchwise.bundle.folder import Bundle
 from branchwise.data.options import DataOptions
 from branchwise.decisions.single_path import SinglePathDecider
-from branchwise.encoders.devices import chosen_device
-from branchwise.encoders.encoder import refuse_long_reading
+from branchwise.encoders.devices import choose_device
+from branchwise.encoders.encoder import check_max_len
 from branchwise.encoders.pretrained import fetch_config, fetch_tokenizer
 from branchwise.encoders.tokens import TokenReader
 from branchwise.exporting.checkpoint_layout import EXTRAS, KEYS, with_vector_first
@@ -30,7 +30,7 @@ from branchwise.models.bhcn.hierarchy import PADDING, PerLevelHierarchy
 from branchwise.models.bhcn.scorer import BhcnScorer
 from branchwise.models.bhcn.settings import Settings
 from branchwise.prediction.classifier import Classifier
-from branchwise.support.errors import InputError, Unavailable, listed, quoted
+from branchwise.support.errors import InputError, Unavailable, format_list, quote
 from branchwise.support.progress import log
 
 _PUBLISHED = {"pooling": "cls", "max_len": 64}
@@ -45,14 +45,14 @@ def from_checkpoint(path: str | os.PathLike[str], *, encoder: str | None = None,
     """
     path = Path(path)
     try:
-        parts = _parts(_unpickled(path), encoder, device)
+        parts = _parts(_read_checkpoint(path), encoder, device)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     log.warning("The imported model is not calibrated. `branchwise calibrate` fits its confidences on labelled rows.")
     return Classifier(parts)
 
 
-def _unpickled(path: Path) -> dict[str, Mapping[Any, Any]]:
+def _read_checkpoint(path: Path) -> dict[str, Mapping[Any, Any]]:
     try:
         stored = torch.load(path, map_location="cpu", weights_only=True)
     except OSError as error:
@@ -74,17 +74,17 @@ def _unpickled(path: Path) -> dict[str, Mapping[Any, Any]]:
     return stored
 
 
-def _parts(stored: Mapping[str, Mapping[Any, Any]], encoder_name: str | None, device: str) -> ModelParts:
+def _parts(stored: Mapping[str, Mapping[Any, Any]], encoder_name: str | None, device: str) -> Bundle:
     config, hierarchy, encoder_state, head_state, optimizer = (stored[key] for key in KEYS)
     extras = config.get(EXTRAS, {})
     values = _PUBLISHED | {key: value for key, value in config.items() if key in Settings.model_fields}
-    settings = Settings.parsed(values | ({"encoder": encoder_name} if encoder_name else {}))
+    settings = Settings.parse(values | ({"encoder": encoder_name} if encoder_name else {}))
     reader, encoder = _blank_encoder(settings, {} if encoder_name else extras)
     _fill(encoder, {k: v for k, v in encoder_state.items() if k != _OLD_BUFFER}, "encoder_state_dict")
     options = DataOptions.from_dict(extras["data_options"]) if extras else DataOptions()
     classes = PerLevelHierarchy.from_dict(hierarchy)
     space = _label_space(classes, extras.get("nodes", ()), options.partial)
-    scorer = BhcnScorer(settings, space, reader, encoder, chosen_device(device), classes)
+    scorer = BhcnScorer(settings, space, reader, encoder, choose_device(device), classes)
     width = encoder.config.hidden_size
     _fill(scorer.network.head, head_state, "classifier_state_dict", width)
     scorer.moments = _moments(optimizer, scorer.network, width)
@@ -92,7 +92,7 @@ def _parts(stored: Mapping[str, Mapping[Any, Any]], encoder_name: str | None, de
     record = {"seed": 0, "data_digest": None, "rows": {"fit": 0, "choose": 0, "promise": 0}, "held_out": None}
     record |= {"imported": True, "calibrated": False}
     rows = np.zeros(len(space.taxonomy), dtype=np.int64)
-    return ModelParts(options, {"bhcn": scorer}, SinglePathDecider(space, weights), rows, training=record)
+    return Bundle(options, {"bhcn": scorer}, SinglePathDecider(space, weights), rows, training=record)
 
 
 def _blank_encoder(settings: Settings, extras: Mapping[str, Any]) -> tuple[TokenReader, Any]:
@@ -106,9 +106,9 @@ def _blank_encoder(settings: Settings, extras: Mapping[str, Any]) -> tuple[Token
             cause = str(error).splitlines()[0]
             raise InputError(f"{cause}\nCheck your connection, or give its folder with --encoder.") from error
     if config["model_type"] != "distilbert":
-        raise InputError(f"The encoder {quoted(settings.encoder, 200)} is not a DistilBERT. Name one with --encoder.")
+        raise InputError(f"The encoder {quote(settings.encoder, 200)} is not a DistilBERT. Name one with --encoder.")
     encoder, max_len = DistilBertModel(DistilBertConfig.from_dict(config)), settings.max_len or 64
-    refuse_long_reading(max_len, encoder)
+    check_max_len(max_len, encoder)
     return TokenReader(tokenizer, max_len, framed=True), encoder
 
 
@@ -126,15 +126,15 @@ def _fill(module: nn.Module, state: Mapping[str, Any], key: str, width: int = 0)
             raise InputError(f"In {key}, {name} has numbers that are not finite. Use an earlier checkpoint.")
         weight.copy_(with_vector_first(name, found, width))
     if unknown := [str(name) for name in state if name not in own]:
-        raise InputError(f"{key} also has {listed(unknown, 3)}, for which {needs} has no place. {remedy}")
+        raise InputError(f"{key} also has {format_list(unknown, 3)}, for which {needs} has no place. {remedy}")
 
 
 def _label_space(classes: PerLevelHierarchy, nodes: Any, partial: bool) -> LabelSpace:
     """A padding class beside named siblings is an answer that stops at their parent."""
     paths = [path for level in classes.paths for path in level]
     named = [path for path in paths if path and PADDING not in path]
-    if lost := [quoted(name) for name, path in zip(chain(*classes.names), paths, strict=True) if name and not path]:
-        log.warning("These classes have no known parent, so they are never the answer: %s.", listed(lost))
+    if lost := [quote(name) for name, path in zip(chain(*classes.names), paths, strict=True) if name and not path]:
+        log.warning("These classes have no known parent, so they are never the answer: %s.", format_list(lost))
     if not named:
         raise InputError("The hierarchy's classes have no names.")
     known = {tuple(node["path"]): Node(tuple(node["path"]), node["id"], node.get("description")) for node in nodes}

@@ -8,18 +8,18 @@ from typing import Any
 
 import torch
 
-from branchwise.bundle.folder import ModelParts
+from branchwise.bundle.folder import Bundle
 from branchwise.exporting.checkpoint_layout import EXTRAS, KEYS, with_vector_last
 from branchwise.models.bhcn.scorer import BhcnScorer
-from branchwise.support.atomic import replacing
+from branchwise.support.atomic import write_atomically
 from branchwise.support.errors import InputError
 from branchwise.support.progress import log
 
 _CLASSES_FOR_MATRICES = 20_000  # M takes a byte for every pair of classes
 
 
-def write_checkpoint(parts: ModelParts, path: Path) -> None:
-    scorer, taxonomy = _exportable(parts), parts.decider.space.taxonomy
+def write_checkpoint(parts: Bundle, path: Path) -> None:
+    scorer, taxonomy = _require_bhcn(parts), parts.decider.space.taxonomy
     encoder, width = scorer.network.encoder, scorer.network.encoder.config.hidden_size
     extras = {
         "data_options": asdict(parts.options),
@@ -38,11 +38,11 @@ def write_checkpoint(parts: ModelParts, path: Path) -> None:
         _optimizer_state(scorer, width) if scorer.moments else {},
     )
     torch.save(dict(zip(KEYS, values, strict=True)), buffer := io.BytesIO())
-    with replacing(path) as new:
+    with write_atomically(path) as new:
         new.write_bytes(buffer.getbuffer())
 
 
-def _exportable(parts: ModelParts) -> BhcnScorer:
+def _require_bhcn(parts: Bundle) -> BhcnScorer:
     scorer = parts.members.get("bhcn")
     if len(parts.members) > 1 or scorer is None:
         cause = f"this one is {' + '.join(parts.members)}"

@@ -49,7 +49,7 @@ class _Rewriter:
             if len(node.input) > 2:
                 self._node("Add", product, node.input[2])
         elif node.op_type == "Gather" and node.input[0] in self.weights and not options.get("axis"):
-            table, scales = _rounded(numpy_helper.to_array(self.weights[node.input[0]]), 1, _TABLE_PEAK)
+            table, scales = _round_to_int8(numpy_helper.to_array(self.weights[node.input[0]]), 1, _TABLE_PEAK)
             rows, scale = (self._node("Gather", self._constant(one), node.input[1]) for one in (table, scales))
             self._node("Mul", self._node("Cast", rows, to=TensorProto.FLOAT), scale)
         else:
@@ -64,7 +64,7 @@ class _Rewriter:
             peaks = self._node("Add", peaks, self._constant(np.float32(1e-12)))
             scaled = self._node("Mul", states, self._node("Reciprocal", peaks))
             self.inputs[states] = self._node("QuantizeLinear", scaled, step, zero), peaks
-        (rounded, peaks), (small, scales) = self.inputs[states], _rounded(weight, 0, _WEIGHT_PEAK)
+        (rounded, peaks), (small, scales) = self.inputs[states], _round_to_int8(weight, 0, _WEIGHT_PEAK)
         operands = rounded, self._constant(small), step, self._constant(scales[0]), zero
         return self._node("Mul", self._node("MatMulIntegerToFloat", *operands, domain=_RUNTIME), peaks)
 
@@ -78,6 +78,6 @@ class _Rewriter:
         return self.constants[-1].name
 
 
-def _rounded(weight: np.ndarray, axis: int, peak: int) -> tuple[np.ndarray, np.ndarray]:
+def _round_to_int8(weight: np.ndarray, axis: int, peak: int) -> tuple[np.ndarray, np.ndarray]:
     scales = np.maximum(np.abs(weight).max(axis=axis, keepdims=True), 1e-12) / np.float32(peak)
     return np.ascontiguousarray(np.round(weight / scales), dtype=np.int8), scales

@@ -25,7 +25,7 @@ class _Scores(nn.Module):
         return self.node_scores(self.network(ids, mask)).float()
 
 
-def traced_graph(name: str, scorer: NetworkScorer) -> onnx.ModelProto:
+def trace_graph(name: str, scorer: NetworkScorer) -> onnx.ModelProto:
     length = min(TRACED_LENGTH, scorer.reader.max_len)
     mask = torch.arange(length) < torch.arange(length, length - TRACED_ROWS, -1).clamp(min=1)[:, None]
     free = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}

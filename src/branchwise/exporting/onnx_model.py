@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from branchwise.bundle.folder import ModelParts
+from branchwise.bundle.folder import Bundle
 from branchwise.decisions.error_control import NO_EVIDENCE
-from branchwise.encoders.tokens import padded
+from branchwise.encoders.tokens import pad_tokens
 from branchwise.evaluation.metrics import Scoreboard
 from branchwise.exporting.int8 import quantize
-from branchwise.exporting.onnx_graph import TRACED_ROWS, traced_graph
+from branchwise.exporting.onnx_graph import TRACED_ROWS, trace_graph
 from branchwise.models.neural.onnx import OnnxScorer
 from branchwise.models.neural.scorer import NetworkScorer
 from branchwise.prediction.evaluate import Example
-from branchwise.prediction.predict import Asking, member_scores, replies, windows
+from branchwise.prediction.predict import PredictOptions, decide, score_members, windows
 from branchwise.support.errors import InputError
 from branchwise.support.progress import log
 from branchwise.training.calibrate import proved_again
@@ -26,14 +26,14 @@ _TOLERANCE = 1e-3  # of a node's score, which is in logits
 _PROBES = 48
 
 
-def exported(parts: ModelParts, int8: bool, check: Sequence[Example]) -> ModelParts:
+def exported(parts: Bundle, int8: bool, check: Sequence[Example]) -> Bundle:
     """A row of `check` may have an empty label. The record `export` says how the result compares."""
     if any(scorer.runtime for scorer in parts.members.values()):
         raise InputError("This model is already exported. Export the model that it was made from.")
     networks = {name: scorer for name, scorer in parts.members.items() if isinstance(scorer, NetworkScorer)}
     if not networks:
         log.info("This model needs no torch as it is, so it is copied.")
-    new = replace(parts, members=parts.members | {name: _converted(name, one, int8) for name, one in networks.items()})
+    new = replace(parts, members=parts.members | {name: _convert(name, one, int8) for name, one in networks.items()})
     rows = [row for row in check if row.text.strip()]
     record = {"int8": int8 and bool(networks), **_comparison(parts, new, rows or _probes(parts))}
     record["checked_on"] = "data" if rows else "probes"
@@ -48,11 +48,11 @@ def exported(parts: ModelParts, int8: bool, check: Sequence[Example]) -> ModelPa
     return replace(new, training=new.training | {"export": record})
 
 
-def _converted(name: str, scorer: NetworkScorer, int8: bool) -> OnnxScorer:
+def _convert(name: str, scorer: NetworkScorer, int8: bool) -> OnnxScorer:
     log.info("Exporting %s.", name)
     if sum(one.nbytes for one in scorer.network.state_dict().values()) > 0.99 * _LARGEST_GRAPH:
         raise InputError(f"The weights of {name} are past an ONNX file's limit of 2 GiB. Use a smaller encoder.")
-    graph = traced_graph(name, scorer)
+    graph = trace_graph(name, scorer)
     converted = OnnxScorer(scorer.settings, scorer.space, scorer.reader, graph.SerializeToString())
     _require_same_scores(name, scorer, converted)
     if not int8:
@@ -66,7 +66,7 @@ def _require_same_scores(name: str, original: NetworkScorer, converted: OnnxScor
     words = " ".join(original.space.names()).split() * original.reader.max_len
     for lengths in ([0], [1], [2, 1], [original.reader.max_len, 3, 17], range(1, 2 * TRACED_ROWS)):
         texts = [" ".join(words[row : row + length]) for row, length in enumerate(lengths)]
-        ids, mask = padded(original.reader.ids(texts))
+        ids, mask = pad_tokens(original.reader.ids(texts))
         try:
             found = converted.batch_scores(ids, mask)
             problem = "" if np.allclose(found, original.scores(texts), _TOLERANCE, _TOLERANCE) else "its scores differ"
@@ -79,21 +79,21 @@ def _require_same_scores(name: str, original: NetworkScorer, converted: OnnxScor
             )
 
 
-def _probes(parts: ModelParts) -> list[Example]:
+def _probes(parts: Bundle) -> list[Example]:
     taxonomy = parts.decider.space.taxonomy
     nodes = taxonomy.nodes[:: max(1, len(taxonomy) // _PROBES)]
     return [Example(" ".join([*node.path, node.description or ""]), (), "") for node in nodes]
 
 
-def _comparison(original: ModelParts, new: ModelParts, rows: Sequence[Example]) -> dict[str, Any]:
+def _comparison(original: Bundle, new: Bundle, rows: Sequence[Example]) -> dict[str, Any]:
     """Each list has the original's figure, and then the export's."""
     space, decider, models = original.decider.space, original.decider, (original, new)
     boards, seconds, same, gap = [Scoreboard(space, space.partial) for _ in models], [0.0, 0.0], 0, 0.0
     for window in windows(original, rows, lambda row: row.text):
         texts, paths, probabilities = [row.text for row in window], [], []
         for number, model in enumerate(models):
-            started, scores = time.perf_counter(), member_scores(model, texts)
-            answers = [reply.answer for reply in replies(decider, texts, scores, Asking())]
+            started, scores = time.perf_counter(), score_members(model, texts)
+            answers = [reply.answer for reply in decide(decider, texts, scores, PredictOptions())]
             seconds[number] += time.perf_counter() - started
             paths.append([{one.path for one in answer.predicted} for answer in answers])
             probabilities.append(decider.probabilities(scores))

@@ -23,14 +23,14 @@ _UNSPACED[0x0E00:0x1100] = _UNSPACED[0x1780:0x1800] = _UNSPACED[0x3040:] = True
 _PAST_TWO = re.compile(r"(.)(?=\1\1)")  # what a run of one character has beyond two
 
 
-class Grams(NamedTuple):
+class Ngrams(NamedTuple):
     """One entry per occurrence."""
 
     rows: np.ndarray
     hashes: np.ndarray
 
 
-def _plain(text: str) -> str:
+def _normalize(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_AS_TYPED)
 
 
@@ -49,7 +49,7 @@ class JoinedTexts:
     """Texts laid end to end with a space on each side, so that any stretch's hash is a difference of two sums."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self._texts = list(map(_plain, texts))
+        self._texts = list(map(_normalize, texts))
         spaced = [f" {' '.join(text.casefold().split())} " for text in self._texts]
         self.codes = np.frombuffer("".join(spaced).encode("utf-32-le"), dtype=np.uint32)
         self.row = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) for text in spaced])
@@ -58,26 +58,26 @@ class JoinedTexts:
         )
         self._sums = np.cumulative_sum((self.codes + 1) * powers, include_initial=True)
 
-    def words(self) -> Grams:
+    def words(self) -> Ngrams:
         """Words and pairs of words. In a script without spaces, every character is a word."""
         return _with_pairs(self._single_words())
 
-    def ends(self) -> Grams:
+    def ends(self) -> Ngrams:
         """The first and last word and pair of words, where titles have their brand and their kind of thing."""
         words, found = self._single_words(), []
         for rows, hashes in (words, _pairs(words)):
             changes = np.diff(rows, prepend=-1, append=-1) != 0
-            found += [Grams(rows[changes[:-1]], hashes[changes[:-1]]), Grams(rows[changes[1:]], ~hashes[changes[1:]])]
-        return _together(found)
+            found += [Ngrams(rows[changes[:-1]], hashes[changes[:-1]]), Ngrams(rows[changes[1:]], ~hashes[changes[1:]])]
+        return _concatenate(found)
 
-    def shapes(self) -> Grams:
+    def shapes(self) -> Ngrams:
         """The words' capitals, digits and punctuation, alone and in pairs. They tell who wrote a title."""
         shaped = JoinedTexts([f"^ {_PAST_TWO.sub('', text.translate(_SHAPES))} $" for text in self._texts])
         spaces = np.flatnonzero(shaped.codes == _SPACE)
         apart = np.diff(spaces) > 1
         return _with_pairs(shaped._grams(spaces[:-1][apart] + 1, spaces[1:][apart]))
 
-    def characters(self) -> Grams:
+    def characters(self) -> Ngrams:
         """Every 3, 4 and 5 characters with no space inside them."""
         solid, found = self.codes != _SPACE, []
         unbroken = np.ones(max(0, len(solid) - 1), dtype=bool)
@@ -85,28 +85,28 @@ class JoinedTexts:
             unbroken = unbroken[:-1] & solid[size - 2 : -1]
             starts = np.flatnonzero(unbroken)
             found.append(self._grams(starts, starts + size))
-        return _together(found)
+        return _concatenate(found)
 
-    def _single_words(self) -> Grams:
+    def _single_words(self) -> Ngrams:
         in_word, alone = _IN_WORD.take(self.codes, mode="clip"), _UNSPACED.take(self.codes, mode="clip")
         border = ~in_word | alone
         starts = np.flatnonzero(in_word[1:] & (border[:-1] | alone[1:])) + 1
         ends = np.flatnonzero(in_word[:-1] & (border[1:] | alone[:-1])) + 1
         return self._grams(starts, ends)
 
-    def _grams(self, starts: np.ndarray, ends: np.ndarray) -> Grams:
-        return Grams(self.row[starts], (self._sums[ends] - self._sums[starts]) * self._inverses[starts])
+    def _grams(self, starts: np.ndarray, ends: np.ndarray) -> Ngrams:
+        return Ngrams(self.row[starts], (self._sums[ends] - self._sums[starts]) * self._inverses[starts])
 
 
-def _pairs(words: Grams) -> Grams:
+def _pairs(words: Ngrams) -> Ngrams:
     rows, hashes = words
     paired = rows[:-1] == rows[1:]
-    return Grams(rows[1:][paired], (hashes[:-1] * _PAIR + hashes[1:])[paired])
+    return Ngrams(rows[1:][paired], (hashes[:-1] * _PAIR + hashes[1:])[paired])
 
 
-def _with_pairs(words: Grams) -> Grams:
-    return _together([words, _pairs(words)])
+def _with_pairs(words: Ngrams) -> Ngrams:
+    return _concatenate([words, _pairs(words)])
 
 
-def _together(parts: Sequence[Grams]) -> Grams:
-    return Grams(*map(np.concatenate, zip(*parts, strict=True)))
+def _concatenate(parts: Sequence[Ngrams]) -> Ngrams:
+    return Ngrams(*map(np.concatenate, zip(*parts, strict=True)))

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 from scipy import sparse
 
-from branchwise.features.ngrams import Grams, JoinedTexts
+from branchwise.features.ngrams import JoinedTexts, Ngrams
 
 _LENGTHS = {"words": 1.0, "characters": 1.0, "ends": 0.45, "shapes": 0.45}
 _SHORT_TEXT = 300  # characters; in longer texts the words say enough
@@ -20,7 +20,7 @@ class _Block:
     vocabulary: np.ndarray  # sorted hashes
     idf: np.ndarray
 
-    def counts(self, grams: Grams, rows: int) -> sparse.csr_array:
+    def counts(self, grams: Ngrams, rows: int) -> sparse.csr_array:
         """Shape (rows, vocabulary)."""
         if not len(self.vocabulary):
             return sparse.csr_array((rows, 0), dtype=np.float32)
@@ -31,7 +31,7 @@ class _Block:
         cells = (np.ones(known.sum(), dtype=np.float32), (grams.rows[order[known]], columns[known]))
         return sparse.csr_array(cells, shape=(rows, len(self.vocabulary)))
 
-    def vectors(self, grams: Grams, rows: int, length: float) -> sparse.csr_array:
+    def vectors(self, grams: Ngrams, rows: int, length: float) -> sparse.csr_array:
         matrix = self.counts(grams, rows)
         values = (1 + np.log(matrix.data)) * self.idf[matrix.indices]
         row = np.repeat(np.arange(rows), np.diff(matrix.indptr))
@@ -57,7 +57,7 @@ class Tfidf:
             blocks[kind] = _Block(vocabulary, (1 + np.log((1 + len(texts)) / (1 + rows_with))).astype(np.float32))
         return cls(blocks)
 
-    def extended(self, later: "Tfidf") -> tuple["Tfidf", np.ndarray]:
+    def extend(self, later: "Tfidf") -> tuple["Tfidf", np.ndarray]:
         """With the n-grams of `later` too, and the column there of each column here. Known ones keep their idf."""
         blocks, columns, first = {}, [], 0
         for kind, new in later.blocks.items():
@@ -69,7 +69,7 @@ class Tfidf:
             first += len(vocabulary)
         return Tfidf(blocks), np.concatenate(columns)
 
-    def reweighted(self, factors: np.ndarray) -> "Tfidf":
+    def reweight(self, factors: np.ndarray) -> "Tfidf":
         """Shape of factors: (width,). An n-gram whose factor is 0 is left out."""
         parts = np.split(factors, np.cumsum([len(block.idf) for block in self.blocks.values()])[:-1])
         pairs = zip(self.blocks.items(), parts, strict=True)

@@ -47,7 +47,7 @@ def cell_text(value: Any) -> str:
     return json_text(value) if isinstance(value, Mapping) else str(value)
 
 
-def harmless(text: str) -> str:
+def escape_controls(text: str) -> str:
     """With the characters that would steer a terminal spelled out, in the way that JSON spells them."""
     return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 

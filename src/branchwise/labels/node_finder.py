@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from branchwise.labels.taxonomy import NodePath, Taxonomy, path_text
-from branchwise.support.errors import InputError, listed, nearest, quoted
-from branchwise.support.spelling import folded, tidy
+from branchwise.labels.taxonomy import NodePath, Taxonomy, format_path
+from branchwise.support.errors import InputError, format_list, nearest, quote
+from branchwise.support.spelling import fold_spelling, tidy
 
 _RANGE = re.compile(r"(\d+) ?[-\u2013] ?(\d+)")
 _WIDEST_RANGE = 1000
@@ -27,10 +27,10 @@ class _Index:
     def __init__(self, items: Iterable[tuple[NodePath, str, NodePath]]) -> None:
         self._paths: defaultdict[tuple[NodePath, str], list[tuple[str, NodePath]]] = defaultdict(list)
         for scope, key, path in items:
-            self._paths[scope, folded(key)].append((key, path))
+            self._paths[scope, fold_spelling(key)].append((key, path))
 
     def find(self, key: str, scope: NodePath = ()) -> list[NodePath]:
-        close = self._paths.get((scope, folded(key)), [])
+        close = self._paths.get((scope, fold_spelling(key)), [])
         return [path for spelling, path in close if spelling == tidy(key)] or [path for _, path in close]
 
 
@@ -69,7 +69,7 @@ class NodeFinder:
             node, rest = self.known_part((*node, guess, *rest[1:]))
         if rest and (guess := nearest(path[-1], {one.path[-1] for one in self.taxonomy})):
             node = self._names.find(guess)[0]
-        return path_text(node) or None
+        return format_path(node) or None
 
     @cached_property
     def _child_names(self) -> defaultdict[NodePath, list[str]]:
@@ -80,9 +80,9 @@ class NodeFinder:
 
     def _one_concept(self, name: str, paths: list[NodePath]) -> list[NodePath]:
         if len({self.taxonomy[self.taxonomy.index[path]].id or path for path in paths}) > 1:
-            shown = listed([quoted(path_text(path), 200) for path in paths])
+            shown = format_list([quote(format_path(path), 200) for path in paths])
             raise InputError(
-                f"the name {quoted(name)} fits several nodes: {shown}. "
+                f"the name {quote(name)} fits several nodes: {shown}. "
                 "Write the whole path as the taxonomy spells it, or the id."
             )
         return paths

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from branchwise.support.errors import InputError, quoted
+from branchwise.support.errors import InputError, quote
 from branchwise.support.limits import MAX_DEPTH, MAX_NODES
 
 NodePath = tuple[str, ...]
 
 
-def path_text(path: NodePath) -> str:
+def format_path(path: NodePath) -> str:
     return " > ".join(path)
 
 
@@ -29,7 +29,7 @@ def deepest(paths: Iterable[NodePath]) -> tuple[NodePath, ...]:
 def refuse_deep_path(path: NodePath, place: str = "") -> None:
     if len(path) > MAX_DEPTH:
         raise InputError(
-            f"{place}{quoted(path_text(path))} has {len(path)} levels, past the depth limit of {MAX_DEPTH}. "
+            f"{place}{quote(format_path(path))} has {len(path)} levels, past the depth limit of {MAX_DEPTH}. "
             "Check --path-sep, or merge the lowest levels."
         )
 
@@ -100,7 +100,7 @@ class Taxonomy:
         return table
 
 
-def matched_nodes(old: Taxonomy, new: Taxonomy) -> np.ndarray:
+def match_nodes(old: Taxonomy, new: Taxonomy) -> np.ndarray:
     """Shape (new nodes,): the old node with the same id, or else an unclaimed one with the same path, or -1."""
     # In a code list, a chain of only children may share one id.
     by_id: dict[str | None, list[int]] = {}

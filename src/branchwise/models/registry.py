@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from branchwise.encoders.settings import ENCODER_MAX_LEN
-from branchwise.support.errors import InputError, quoted
+from branchwise.support.errors import InputError, quote
 
 if TYPE_CHECKING:
     from branchwise.models.scorer import Scorer
@@ -24,7 +24,7 @@ MAX_LENS = {"bhcn": ENCODER_MAX_LEN, "hidilated": 384}  # the tokens that each n
 def settings_class(model: str) -> "type[ModelSettings]":
     """Never imports torch, so that a wrong setting is reported at once."""
     if model not in SCORERS:
-        raise InputError(f"There is no model {quoted(model)}. Choose one of: {AUTO}, {', '.join(SCORERS)}.")
+        raise InputError(f"There is no model {quote(model)}. Choose one of: {AUTO}, {', '.join(SCORERS)}.")
     return import_module(f"{__package__}.{model}.settings").Settings
 
 

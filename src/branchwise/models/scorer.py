@@ -14,7 +14,7 @@ from branchwise.labels.space import LabelSpace, Targets
 from branchwise.support.progress import Deadline
 
 
-def telling_texts(name: str, description: str | None) -> list[str]:
+def node_texts(name: str, description: str | None) -> list[str]:
     """Those of a node's name and description that a model can learn from. Without letters, they are codes."""
     return [text for text in (name.replace("_", " "), description or "") if any(map(str.isalpha, text))]
 
@@ -39,7 +39,7 @@ class Rows:
         texts, labels = [], []
         for node in (taxonomy[leaf] for leaf in np.flatnonzero(taxonomy.is_leaf)):
             name = node.path[-1] if uses[node.path[-1]] == 1 else " ".join(dict.fromkeys(node.path[-2:]))
-            for text in telling_texts(name, node.description):
+            for text in node_texts(name, node.description):
                 texts.append(text)
                 labels.append((node.path,))
         ends = sparse.vstack([self.targets.ends, space.targets(labels).ends], format="csr")
@@ -47,7 +47,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Start:
+class WarmStart:
     """An earlier model to go on from. Per tree node: `source` is its node there, or -1, and `rows` its rows there."""
 
     members: "dict[str, Scorer]"
@@ -56,7 +56,7 @@ class Start:
 
 
 @dataclass(frozen=True)
-class Job:
+class FitContext:
     """What a model is trained from."""
 
     fit: Rows
@@ -64,7 +64,7 @@ class Job:
     seed: int = 0
     device: str = "auto"
     deadline: Deadline = field(default_factory=Deadline)
-    start: Start | None = None
+    start: WarmStart | None = None
 
 
 class Scorer(ABC):
@@ -73,11 +73,11 @@ class Scorer(ABC):
 
     @classmethod
     @abstractmethod
-    def create(cls, settings: Any, job: Job) -> Self:
+    def create(cls, settings: Any, context: FitContext) -> Self:
         """A trained scorer or, for a network, one that is ready for the training loop."""
 
     @abstractmethod
-    def carried(self, settings: Any, job: Job) -> Self:
+    def warm_start(self, settings: Any, context: FitContext) -> Self:
         """As `create`, but starting from this scorer's weights for the nodes that `job.start` matches."""
 
     @classmethod

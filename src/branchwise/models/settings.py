@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field
 
 from branchwise.encoders.settings import TorchSettings
-from branchwise.support.errors import InputError, quoted
+from branchwise.support.errors import InputError, quote
 from branchwise.support.settings import CheckedSettings
 
 
@@ -15,15 +15,15 @@ class ModelSettings(CheckedSettings):
 
     node_names: bool = True
 
-    def continued(self, values: Mapping[str, Any]) -> Self:
+    def for_warm_start(self, values: Mapping[str, Any]) -> Self:
         """For a run that starts from a model with these settings. Its length follows from the new rows."""
         kept = self.model_dump(exclude={"epochs", "head_epochs", "train_minibatch_size"})
-        new = self.parsed(kept | dict(values))
+        new = self.parse(kept | dict(values))
         for key in sorted(self.STRUCTURE):
             if getattr(new, key) != kept[key]:
                 raise InputError(
                     f"The setting {key} cannot change under --start-from: the model's weights are for "
-                    f"{quoted(kept[key], 200)}. Leave it out, or train afresh."
+                    f"{quote(kept[key], 200)}. Leave it out, or train afresh."
                 )
         return new
 

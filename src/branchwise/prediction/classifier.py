@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from branchwise.bundle.folder import ModelParts, load_model, save_model
-from branchwise.data.entries import joined
+from branchwise.bundle.folder import Bundle, load_model, save_model
+from branchwise.data.entries import join_columns
 from branchwise.data.objects import object_entries, text_rows
 from branchwise.decisions.answers import Answer
 from branchwise.labels.taxonomy import Taxonomy
-from branchwise.prediction.evaluate import Baseline, evaluated, labelled
-from branchwise.prediction.predict import Asking, answered, known_nodes, member_scores, windows
+from branchwise.prediction.evaluate import Baseline, evaluate_rows, labelled
+from branchwise.prediction.predict import PredictOptions, make_under_reader, predict_stream, score_members, windows
 from branchwise.support.errors import InputError
 
 
@@ -23,7 +23,7 @@ class Classifier:
     `texts` is strings, or records or a DataFrame with the model's text columns.
     """
 
-    def __init__(self, parts: ModelParts, *, saves: bool = True) -> None:
+    def __init__(self, parts: Bundle, *, saves: bool = True) -> None:
         self._parts, self._space, self._saves = parts, parts.decider.space, saves
 
     @property
@@ -52,12 +52,12 @@ class Classifier:
         one label for each text, or None: the answer lies at or below that node.
         """
         parts = self._parts
-        asking = Asking.checked(parts, top_k=top_k, max_error=max_error, under=under is not None)
+        asking = PredictOptions.checked(parts, top_k=top_k, max_error=max_error, under=under is not None)
         if under is None:
-            return [reply.answer for _, reply in answered(parts, self._texts(texts), str, asking)]
-        entries, read = object_entries(texts, under, None, parts.options.text, "under"), known_nodes(parts)
-        rows = ((joined(one.parts), read(one.label, entries.origin.at(one.line))) for one in entries.rows)
-        return [reply.answer for _, reply in answered(parts, rows, itemgetter(0), asking, itemgetter(1))]
+            return [reply.answer for _, reply in predict_stream(parts, self._texts(texts), str, asking)]
+        entries, read = object_entries(texts, under, None, parts.options.text, "under"), make_under_reader(parts)
+        rows = ((join_columns(one.parts), read(one.label, entries.origin.at(one.line))) for one in entries.rows)
+        return [reply.answer for _, reply in predict_stream(parts, rows, itemgetter(0), asking, itemgetter(1))]
 
     def predict_proba(self, texts: Any) -> np.ndarray:
         """Shape (rows, nodes), in the order of `taxonomy`. The row of an empty text is all zeros."""
@@ -65,7 +65,7 @@ class Classifier:
         probabilities = np.zeros((len(texts), len(self.taxonomy)), dtype=np.float32)
         filled = (row for row, text in enumerate(texts) if text.strip())
         for rows in windows(self._parts, filled, texts.__getitem__):
-            scores = member_scores(self._parts, [texts[row] for row in rows])
+            scores = score_members(self._parts, [texts[row] for row in rows])
             probabilities[rows] = self._parts.decider.probabilities(scores)
         return probabilities
 
@@ -85,7 +85,7 @@ class Classifier:
         if other and other.parts.options.text != columns:
             other = other._replace(entries=object_entries(texts, labels, None, other.parts.options.text))
         examples = labelled(self._parts, object_entries(texts, labels, None, columns))
-        return evaluated(self._parts, examples, threshold, max_error, baseline=other)
+        return evaluate_rows(self._parts, examples, threshold, max_error, baseline=other)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Of several processes that trained the model together, only the first writes it."""
@@ -93,7 +93,7 @@ class Classifier:
             save_model(self._parts, Path(path), overwrite)
 
     def _texts(self, texts: Any) -> list[str]:
-        return [joined(parts) for parts in text_rows(texts, self._parts.options.text)]
+        return [join_columns(parts) for parts in text_rows(texts, self._parts.options.text)]
 
 
 def load(path: str | os.PathLike[str], *, device: str = "auto") -> Classifier:

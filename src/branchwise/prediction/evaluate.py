@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import tee
 from typing import Any, NamedTuple
 
-from branchwise.bundle.folder import ModelParts
-from branchwise.data.entries import Entries, joined
+from branchwise.bundle.folder import Bundle
+from branchwise.data.entries import Entries, join_columns
 from branchwise.data.label_reader import LabelReader
 from branchwise.decisions.answers import Answer
 from branchwise.evaluation.breakdown import Breakdown
@@ -15,8 +15,8 @@ from branchwise.evaluation.comparison import Comparison
 from branchwise.evaluation.metrics import TOP_K, Scoreboard
 from branchwise.labels.space import Label
 from branchwise.labels.taxonomy import Taxonomy, deepest
-from branchwise.prediction.predict import Asking, answered
-from branchwise.support.errors import InputError, counted, listed, quoted
+from branchwise.prediction.predict import PredictOptions, predict_stream
+from branchwise.support.errors import InputError, format_count, format_list, quote
 from branchwise.support.progress import log
 
 
@@ -28,7 +28,7 @@ class Example(NamedTuple):
 
 
 def labelled(
-    parts: ModelParts, entries: Entries, taxonomy: Taxonomy | None = None, skip_unknown: bool = False
+    parts: Bundle, entries: Entries, taxonomy: Taxonomy | None = None, skip_unknown: bool = False
 ) -> Iterator[Example]:
     """The rows that have a label. At the end, those left out are named.
 
@@ -41,14 +41,14 @@ def labelled(
         reading = reader.read(entry.label, origin.at(entry.line))
         if reading.paths and not (skip_unknown and reading.unknown):
             kept = True
-            yield Example(joined(entry.parts), deepest(reading.paths), entry.group, entry.line)
+            yield Example(join_columns(entry.parts), deepest(reading.paths), entry.group, entry.line)
             continue
         reason = "with a label outside the taxonomy" if reading.paths else "without a label"
         left_out[reason] += 1
         if left_out[reason] <= 10:
             first_lines[reason].append(entry.line)
     for reason, count in left_out.items():
-        log.warning("Left out %s %s: %s.", counted(count, "row"), reason, origin.lines(first_lines[reason], count))
+        log.warning("Left out %s %s: %s.", format_count(count, "row"), reason, origin.lines(first_lines[reason], count))
     if not kept:
         raise InputError(f"{origin.name} has no labelled rows. Check the label column.")
 
@@ -56,19 +56,19 @@ def labelled(
 class Baseline(NamedTuple):
     """A model to compare with. If it reads other columns, `entries` has the same rows with those."""
 
-    parts: ModelParts
+    parts: Bundle
     entries: Entries | None = None
 
-    def answers(self, examples: Iterator[Example], asking: Asking) -> Iterator[Answer]:
+    def answers(self, examples: Iterator[Example], asking: PredictOptions) -> Iterator[Answer]:
         texts = (example.text for example in examples)
         if self.entries:
             own = iter(self.entries.rows)
-            texts = (next(joined(one.parts) for one in own if one.line == example.line) for example in examples)
-        return (reply.answer for _, reply in answered(self.parts, texts, str, asking))
+            texts = (next(join_columns(one.parts) for one in own if one.line == example.line) for example in examples)
+        return (reply.answer for _, reply in predict_stream(self.parts, texts, str, asking))
 
 
-def evaluated(
-    parts: ModelParts,
+def evaluate_rows(
+    parts: Bundle,
     examples: Iterator[Example],
     threshold: float | None = None,
     max_error: float | None = None,
@@ -76,14 +76,14 @@ def evaluated(
     baseline: Baseline | None = None,
 ) -> dict[str, Any]:
     """The figures of the answers as `predict` gives them. `breakdown` and `baseline` are about the full ones."""
-    asking = Asking.checked(parts, top_k=max(TOP_K), threshold=threshold, max_error=max_error)
+    asking = PredictOptions.checked(parts, top_k=max(TOP_K), threshold=threshold, max_error=max_error)
     asking, space = replace(asking, claims=asking.claims or breakdown is not None), parts.decider.space
     board, comparison = Scoreboard(space, parts.options.partial, controlled=max_error is not None), None
     if baseline:
         comparison = Comparison(space, parts.options.partial, baseline.parts.decider.space.taxonomy)
         examples, again = tee(examples)
-        earlier = baseline.answers(again, Asking(threshold=threshold))
-    for example, reply in answered(parts, examples, lambda one: one.text, asking):
+        earlier = baseline.answers(again, PredictOptions(threshold=threshold))
+    for example, reply in predict_stream(parts, examples, lambda one: one.text, asking):
         board.add(example.label, reply.answer)
         if breakdown is not None:
             breakdown.add(example.label, reply.full, reply.claim)
@@ -96,5 +96,5 @@ def evaluated(
 
 def warn_of_unknown_labels(figures: dict[str, Any]) -> None:
     if unknown := figures["unknown_labels"]:
-        shown = listed([f"{quoted(label, 200)} ({counted(rows, 'row')})" for label, rows in unknown.items()])
+        shown = format_list([f"{quote(label, 200)} ({format_count(rows, 'row')})" for label, rows in unknown.items()])
         log.warning("These labels are not in the model's taxonomy, and count as wrong: %s.", shown)

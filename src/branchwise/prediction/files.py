@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from branchwise.bundle.folder import ModelParts
+from branchwise.bundle.folder import Bundle
 from branchwise.io.tables.opening import open_table
-from branchwise.io.tables.table import Source, Wanted
+from branchwise.io.tables.table import RequiredColumns, Source
 from branchwise.io.writers.destination import FORMATS, Destination
 from branchwise.prediction.output_rows import write_answers
-from branchwise.prediction.predict import Asking
-from branchwise.support.errors import InputError, listed
+from branchwise.prediction.predict import PredictOptions
+from branchwise.support.errors import InputError, format_list
 from branchwise.support.progress import log
 
 
@@ -31,20 +31,20 @@ class Question:
     under: str | None
     prefix: str | None
 
-    def asking(self, parts: ModelParts) -> Asking:
-        return Asking.checked(parts, top_k=self.top_k, max_error=self.max_error, under=bool(self.under))
+    def asking(self, parts: Bundle) -> PredictOptions:
+        return PredictOptions.checked(parts, top_k=self.top_k, max_error=self.max_error, under=bool(self.under))
 
-    def answer(self, parts: ModelParts, asking: Asking, task: Task) -> int:
+    def answer(self, parts: Bundle, asking: PredictOptions, task: Task) -> int:
         """Gives the number of rows."""
         columns, source = self.text or parts.options.text, Source(task.source, self.encoding, self.sheet)
         wanted = [("--text", column) for column in columns] + ([("--under", self.under)] if self.under else [])
-        table = open_table(source, Wanted(wanted), or_plain=not self.under)
+        table = open_table(source, RequiredColumns(wanted), or_plain=not self.under)
         if table.plain:
             log.info("%s has no header with %s, so every line is one text.", source, ", ".join(columns))
         return write_answers(parts, table, columns, task.destination, asking, self.under, self.prefix)
 
 
-def planned_tasks(data: Path, output: Path | None, form: str | None, overwrite: bool) -> list[Task]:
+def plan_tasks(data: Path, output: Path | None, form: str | None, overwrite: bool) -> list[Task]:
     """A folder's tables each get a file of the same name, in the same place under `output`."""
     if not data.is_dir():
         return [Task(data, Destination.checked(output, form, overwrite, data))]
@@ -56,7 +56,7 @@ def planned_tasks(data: Path, output: Path | None, form: str | None, overwrite: 
     if not tables:
         raise InputError(f"{data} has no file that ends in .{', .'.join(FORMATS)}. Check the path.")
     if others := sorted(set(found) - set(tables)):
-        log.warning("Not reading what has no table's extension: %s.", listed(others))
+        log.warning("Not reading what has no table's extension: %s.", format_list(others))
     targets: dict[Path, Path] = {}
     for name in tables:
         target = output / (name.with_suffix(f".{form}") if form else name)

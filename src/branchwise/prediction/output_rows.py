@@ -5,18 +5,18 @@ from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
 
-from branchwise.bundle.folder import ModelParts
-from branchwise.data.entries import Origin, joined, text_parts, written_label
+from branchwise.bundle.folder import Bundle
+from branchwise.data.entries import Origin, join_columns, text_parts, to_written_label
 from branchwise.decisions.answers import Answer, Prediction
 from branchwise.io.cells import WrittenJson, distinct_names, plain_json
 from branchwise.io.tables.table import Row, Table, column_number
 from branchwise.io.writers.destination import Destination
 from branchwise.labels.space import Label
-from branchwise.labels.taxonomy import path_text
-from branchwise.prediction.predict import Asking, answered, known_nodes
-from branchwise.support.errors import InputError, listed, quoted
+from branchwise.labels.taxonomy import format_path
+from branchwise.prediction.predict import PredictOptions, make_under_reader, predict_stream
+from branchwise.support.errors import InputError, format_list, quote
 from branchwise.support.progress import log
-from branchwise.support.spelling import folded
+from branchwise.support.spelling import fold_spelling
 
 _PREFIX = "branchwise_"
 _FIELDS = ("status", "predicted", "alternatives")
@@ -25,11 +25,11 @@ Answered = Iterable[tuple[Row, Answer]]
 
 
 def write_answers(
-    parts: ModelParts,
+    parts: Bundle,
     table: Table,
     text_columns: Sequence[str],
     destination: Destination,
-    asking: Asking,
+    asking: PredictOptions,
     under: str | None,
     prefix: str | None,
 ) -> int:
@@ -38,8 +38,8 @@ def write_answers(
 
     def answered_rows() -> Iterator[tuple[Row, Answer]]:
         nonlocal count
-        texts = ((row, joined(cells)) for row, cells in text_parts(table, text_columns))
-        for (row, _), reply in answered(
+        texts = ((row, join_columns(cells)) for row, cells in text_parts(table, text_columns))
+        for (row, _), reply in predict_stream(
             parts, texts, itemgetter(1), asking, _known(parts, table, under) if under else None
         ):
             count += 1
@@ -65,24 +65,24 @@ def write_answers(
     return count
 
 
-def _known(parts: ModelParts, table: Table, column: str) -> Callable[[tuple[Row, str]], Label]:
-    read, origin = known_nodes(parts), Origin(table.name, table.unit)
+def _known(parts: Bundle, table: Table, column: str) -> Callable[[tuple[Row, str]], Label]:
+    read, origin = make_under_reader(parts), Origin(table.name, table.unit)
     number = column_number(table.name, table.columns, column)
-    return lambda item: read(written_label(item[0].cells[number]), origin.at(item[0].line))
+    return lambda item: read(to_written_label(item[0].cells[number]), origin.at(item[0].line))
 
 
 def _free_prefix(table: Table, added: Sequence[str], prefix: str | None) -> str:
-    own = set(map(folded, table.columns))
+    own = set(map(fold_spelling, table.columns))
 
     def taken(start: str) -> list[str]:
-        return [quoted(start + name) for name in added if folded(start + name) in own]
+        return [quote(start + name) for name in added if fold_spelling(start + name) in own]
 
     if prefix is None and taken("") and not taken(_PREFIX):
-        log.warning("%s already has %s, so the added names start with %s.", table.name, listed(taken("")), _PREFIX)
+        log.warning("%s already has %s, so the added names start with %s.", table.name, format_list(taken("")), _PREFIX)
         return _PREFIX
     if taken(prefix or ""):
         raise InputError(
-            f"{table.name} already has {listed(taken(prefix or ''))}. Give a new --prefix for the answers."
+            f"{table.name} already has {format_list(taken(prefix or ''))}. Give a new --prefix for the answers."
         )
     return prefix or ""
 
@@ -123,4 +123,4 @@ def _answer_cells(answer: Answer, alternatives: int) -> list[Any]:
 
 
 def _prediction_cells(prediction: Prediction) -> list[Any]:
-    return [path_text(prediction.path), prediction.id, prediction.confidence]
+    return [format_path(prediction.path), prediction.id, prediction.confidence]

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from branchwise.bundle.folder import ModelParts
+from branchwise.bundle.folder import Bundle
 from branchwise.data.entries import WrittenLabel
 from branchwise.data.label_reader import LabelReader
 from branchwise.decisions.answers import Answer, deepest_predictions
@@ -15,8 +15,8 @@ from branchwise.decisions.decider import Decider
 from branchwise.decisions.error_control import Thresholds
 from branchwise.decisions.evidence import Claim
 from branchwise.labels.space import Label
-from branchwise.labels.taxonomy import deepest, path_text
-from branchwise.support.errors import InputError, nearest, quoted
+from branchwise.labels.taxonomy import deepest, format_path
+from branchwise.support.errors import InputError, nearest, quote
 from branchwise.support.progress import log
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ _WINDOW_ROWS, _WINDOW_SCORES, _WINDOW_CHARACTERS = 2048, 1 << 20, 1 << 22
 
 
 @dataclass(frozen=True)
-class Asking:
+class PredictOptions:
     """What is asked of every text. With `threshold`, the answer is all the nodes above that probability."""
 
     top_k: int | None = None
@@ -36,15 +36,15 @@ class Asking:
     @classmethod
     def checked(
         cls,
-        parts: ModelParts,
+        parts: Bundle,
         *,
         top_k: int | None = None,
         threshold: float | None = None,
         max_error: float | None = None,
         under: bool = False,
-    ) -> "Asking":
+    ) -> "PredictOptions":
         if top_k is not None and (not isinstance(top_k, int | np.integer) or top_k < 1):
-            raise InputError(f"top_k cannot be {quoted(top_k)}. Give a whole number from 1 up.")
+            raise InputError(f"top_k cannot be {quote(top_k)}. Give a whole number from 1 up.")
         if threshold is not None and not 0 <= threshold <= 1:
             raise InputError(f"The threshold cannot be {threshold}. Give a probability from 0 to 1.")
         if max_error is None:
@@ -72,7 +72,7 @@ class Reply(NamedTuple):
     claim: Claim | None = None
 
 
-def windows(parts: ModelParts, items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
+def windows(parts: Bundle, items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
     """As many items at a time as keep memory bounded."""
     most = min(_WINDOW_ROWS, max(16, _WINDOW_SCORES // len(parts.decider.space.tree)))
     window, characters = [], 0
@@ -86,18 +86,18 @@ def windows(parts: ModelParts, items: Iterable[T], text_of: Callable[[T], str]) 
         yield window
 
 
-def answered(
-    parts: ModelParts,
+def predict_stream(
+    parts: Bundle,
     items: Iterable[T],
     text_of: Callable[[T], str],
-    asking: Asking,
+    asking: PredictOptions,
     under_of: Callable[[T], Label] | None = None,
 ) -> Iterator[tuple[T, Reply]]:
     """Each item with its reply, in order and in constant memory."""
     for window in windows(parts, items, text_of):
         filled = [item for item in window if text_of(item).strip()]
         texts, under = list(map(text_of, filled)), list(map(under_of, filled)) if under_of else None
-        found = iter(replies(parts.decider, texts, member_scores(parts, texts), asking, under) if texts else ())
+        found = iter(decide(parts.decider, texts, score_members(parts, texts), asking, under) if texts else ())
         for item in window:
             if (text := text_of(item)).strip():
                 yield item, next(found)
@@ -106,15 +106,15 @@ def answered(
                 yield item, Reply(empty, empty)
 
 
-def member_scores(parts: ModelParts, texts: Sequence[str]) -> list[np.ndarray]:
+def score_members(parts: Bundle, texts: Sequence[str]) -> list[np.ndarray]:
     return [scorer.scores(texts) for scorer in parts.members.values()]
 
 
-def replies(
+def decide(
     decider: Decider,
     texts: Sequence[str],
     scores: Sequence[np.ndarray],
-    asking: Asking,
+    asking: PredictOptions,
     under: Sequence[Label] | None = None,
 ) -> list[Reply]:
     space = decider.space
@@ -132,12 +132,12 @@ def replies(
         return [Reply(answer, answer) for answer in answers]
     claims = (Claim.of(space, *pair) for pair in zip(answers, decider.probabilities(scores), strict=True))
     return [
-        Reply(asking.safe.applied(space.taxonomy, full, claim) if asking.safe else full, full, claim)
+        Reply(asking.safe.apply(space.taxonomy, full, claim) if asking.safe else full, full, claim)
         for full, claim in zip(answers, claims, strict=True)
     ]
 
 
-def known_nodes(parts: ModelParts) -> Callable[[WrittenLabel, str], Label]:
+def make_under_reader(parts: Bundle) -> Callable[[WrittenLabel, str], Label]:
     """A reader for the cells of `--under`, given each with its place. An empty cell rules nothing out."""
     taxonomy = parts.decider.space.taxonomy
     reader = LabelReader(parts.options, taxonomy)
@@ -145,11 +145,11 @@ def known_nodes(parts: ModelParts) -> Callable[[WrittenLabel, str], Label]:
     def read(cell: WrittenLabel, place: str) -> Label:
         reading = reader.read(cell, place)
         if reading.unknown:
-            written = path_text(reading.unknown[0])
-            guess = nearest(written, (path_text(node.path) for node in taxonomy))
+            written = format_path(reading.unknown[0])
+            guess = nearest(written, (format_path(node.path) for node in taxonomy))
             raise InputError(
-                f"{place}: {quoted(written, 200)} is not in the model's taxonomy, so nothing lies under it. "
-                f"Give a node's path or id{f', such as {quoted(guess, 200)}' if guess else ''}, or leave it empty."
+                f"{place}: {quote(written, 200)} is not in the model's taxonomy, so nothing lies under it. "
+                f"Give a node's path or id{f', such as {quote(guess, 200)}' if guess else ''}, or leave it empty."
             )
         return deepest(reading.paths)
 

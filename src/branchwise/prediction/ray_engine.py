@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 from branchwise.bundle.folder import load_model
 from branchwise.prediction.files import Question, Task
-from branchwise.support.errors import InputError, counted, listed
+from branchwise.support.errors import InputError, format_count, format_list
 from branchwise.support.progress import log, progress
 
 
@@ -62,8 +62,8 @@ def answer_on_ray(model: Path, question: Question, tasks: Sequence[Task]) -> int
                 log.warning("%s", result["notes"])
             report(done / len(tasks))
     if errors:
-        causes = listed([f"\n{error}" for error in sorted(set(errors))]).replace(", \n", "\n")
-        raise InputError(f"{len(errors):,} of {counted(len(tasks), 'file')} got no answers:{causes}")
+        causes = format_list([f"\n{error}" for error in sorted(set(errors))]).replace(", \n", "\n")
+        raise InputError(f"{len(errors):,} of {format_count(len(tasks), 'file')} got no answers:{causes}")
     return rows
 
 

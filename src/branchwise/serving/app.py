@@ -10,15 +10,15 @@ from typing import Any
 from fastapi import FastAPI, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from branchwise.bundle.folder import ModelParts
-from branchwise.data.entries import joined
+from branchwise.bundle.folder import Bundle
+from branchwise.data.entries import join_columns
 from branchwise.data.objects import text_rows
 from branchwise.decisions.answers import Answer
-from branchwise.prediction.predict import Asking, answered
+from branchwise.prediction.predict import PredictOptions, predict_stream
 from branchwise.serving.batcher import Batcher, Overloaded
 from branchwise.serving.metrics import Metrics, Timed
 from branchwise.serving.pages import html_page
-from branchwise.serving.schemas import PredictRequest, PredictResponse, Problem, limited_body, parsed_request
+from branchwise.serving.schemas import PredictRequest, PredictResponse, Problem, parse_request, read_body
 from branchwise.support.errors import InputError
 from branchwise.support.progress import log
 
@@ -36,13 +36,13 @@ def _problems(*codes: int) -> dict[int | str, dict[str, Any]]:
     return {code: {"model": Problem, "description": _PROBLEMS[code]} for code in codes}
 
 
-def service(parts: ModelParts, digest: str, token: str | None) -> FastAPI:
+def create_app(parts: Bundle, digest: str, token: str | None) -> FastAPI:
     """With a `token`, all routes need it but the page, /healthz and the OpenAPI document."""
     app = FastAPI(title="Branchwise", version=version("branchwise"), docs_url=None, redoc_url=None)
-    checked_asking = lru_cache(maxsize=256)(partial(Asking.checked, parts))
+    checked_options = lru_cache(maxsize=256)(partial(PredictOptions.checked, parts))
 
-    def answering(texts: Sequence[str], asking: Asking) -> list[Answer]:
-        found = [reply for _, reply in answered(parts, texts, str, asking)]
+    def answering(texts: Sequence[str], options: PredictOptions) -> list[Answer]:
+        found = [reply for _, reply in predict_stream(parts, texts, str, options)]
         metrics.count_batch((reply.answer, reply.full) for reply in found)
         return [reply.answer for reply in found]
 
@@ -68,15 +68,15 @@ def service(parts: ModelParts, digest: str, token: str | None) -> FastAPI:
         authorise(request)
         try:
             batcher.require_room()
-            asked = parsed_request(await limited_body(request))
-            texts = [joined(cells) for cells in text_rows(asked.texts, parts.options.text)]
-            asking = checked_asking(top_k=asked.top_k, max_error=asked.max_error)
+            asked = parse_request(await read_body(request))
+            texts = [join_columns(cells) for cells in text_rows(asked.texts, parts.options.text)]
+            options = checked_options(top_k=asked.top_k, max_error=asked.max_error)
         except InputError as error:
             raise HTTPException(422, str(error).replace("--max-error", "max_error")) from None
         except Overloaded:
             raise _busy() from None
         try:
-            answers = await batcher.answers(texts, asking)
+            answers = await batcher.answers(texts, options)
         except Overloaded:
             raise _busy() from None
         except Exception as error:

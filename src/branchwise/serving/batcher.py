@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from branchwise.decisions.answers import Answer
-from branchwise.prediction.predict import Asking
+from branchwise.prediction.predict import PredictOptions
 
 _QUEUED_TEXTS, _QUEUED_CHARACTERS = 4096, 32 << 20
 _BATCH_TEXTS = 256
 
-Answering = Callable[[Sequence[str], Asking], list[Answer]]
+Answering = Callable[[Sequence[str], PredictOptions], list[Answer]]
 
 
 class Overloaded(Exception):
@@ -22,7 +22,7 @@ class Overloaded(Exception):
 @dataclass(frozen=True)
 class _Waiting:
     texts: Sequence[str]
-    asking: Asking
+    options: PredictOptions
     answers: asyncio.Future[list[Answer]]
 
 
@@ -39,13 +39,13 @@ class Batcher:
         if self.texts + texts > _QUEUED_TEXTS or self._characters + characters > _QUEUED_CHARACTERS:
             raise Overloaded
 
-    async def answers(self, texts: Sequence[str], asking: Asking) -> list[Answer]:
+    async def answers(self, texts: Sequence[str], options: PredictOptions) -> list[Answer]:
         if not texts:
             return []
         self.require_room(len(texts), characters := sum(map(len, texts)))
         self.texts += len(texts)
         self._characters += characters
-        self._queue.append(waiting := _Waiting(texts, asking, asyncio.get_running_loop().create_future()))
+        self._queue.append(waiting := _Waiting(texts, options, asyncio.get_running_loop().create_future()))
         if self._working is None or self._working.done():
             self._working = asyncio.create_task(self._work())
         try:
@@ -56,19 +56,19 @@ class Batcher:
 
     async def _work(self) -> None:
         while self._queue:
-            by_asking, size = dict[Asking, list[_Waiting]](), 0
+            by_options, size = dict[PredictOptions, list[_Waiting]](), 0
             while self._queue and (not size or size + len(self._queue[0].texts) <= _BATCH_TEXTS):
                 waiting = self._queue.popleft()
-                by_asking.setdefault(waiting.asking, []).append(waiting)
+                by_options.setdefault(waiting.options, []).append(waiting)
                 size += len(waiting.texts)
-            for batch in by_asking.values():
+            for batch in by_options.values():
                 await self._answer(batch)
 
     async def _answer(self, batch: list[_Waiting]) -> None:
         """When a batch fails, each of its requests is tried alone."""
         texts, loop = [text for waiting in batch for text in waiting.texts], asyncio.get_running_loop()
         try:
-            answers = iter(await loop.run_in_executor(self._thread, self._answering, texts, batch[0].asking))
+            answers = iter(await loop.run_in_executor(self._thread, self._answering, texts, batch[0].options))
         except Exception as error:
             for waiting in batch:
                 if len(batch) > 1:

@@ -27,7 +27,7 @@ async def _same_origin(request: Request) -> None:
         raise HTTPException(403, "Only the review's own page may do this.")
 
 
-def review_service(review: Review, edition: str) -> FastAPI:
+def create_review_app(review: Review, edition: str) -> FastAPI:
     """The routes run one at a time. `edition` changes with the rows or the model, whose numbers a page holds."""
     app = FastAPI(openapi_url=None, dependencies=[Depends(_same_origin)])
 

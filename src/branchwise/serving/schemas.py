@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
 from branchwise.decisions.answers import Status
-from branchwise.support.errors import quoted
+from branchwise.support.errors import quote
 
 MAX_TEXTS, MAX_BYTES, MAX_TOP_K = 1024, 8 << 20, 100
 
@@ -45,7 +45,7 @@ class Problem(BaseModel):
     detail: str
 
 
-async def limited_body(request: Request) -> bytes:
+async def read_body(request: Request) -> bytes:
     """Stops reading as soon as the body is known to be too large."""
     too_large = HTTPException(413, "The body is past the limit of 8 MiB in a request. Send fewer texts at a time.")
     if int(request.headers.get("content-length", 0)) > MAX_BYTES:
@@ -61,7 +61,7 @@ async def limited_body(request: Request) -> bytes:
     return bytes(body)
 
 
-def parsed_request(body: bytes) -> PredictRequest:
+def parse_request(body: bytes) -> PredictRequest:
     try:
         return PredictRequest.model_validate_json(body.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
@@ -73,7 +73,7 @@ def parsed_request(body: bytes) -> PredictRequest:
         raise HTTPException(422, f"texts is past the limit of {MAX_TEXTS:,} texts in a request. Send fewer at a time.")
     if problem["type"] == "extra_forbidden":
         fields = ", ".join(PredictRequest.model_fields)
-        raise HTTPException(422, f"There is no field {quoted(field)}. The fields are: {fields}.")
+        raise HTTPException(422, f"There is no field {quote(field)}. The fields are: {fields}.")
     if inside:
         raise HTTPException(422, f"texts, position {inside[0]}: Input should be a string or a record.")
     raise HTTPException(422, f"{field}: {problem['msg']}.")

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from branchwise.support.errors import InputError
 
 
-def beside(path: Path, suffix: str) -> Path:
+def sibling_path(path: Path, suffix: str) -> Path:
     """Where something that belongs to `path` is kept."""
     named = path if path.name and path.name != ".." else path.resolve()
     return named.with_name(named.name + suffix)
@@ -21,7 +21,7 @@ def beside(path: Path, suffix: str) -> Path:
 def check_writable(target: Path) -> None:
     """Fail now if `target` could not be written later."""
     folder = next(parent for parent in target.resolve().parents if parent.exists())
-    with _explained(target):
+    with _explain_errors(target):
         os.rmdir(tempfile.mkdtemp(dir=folder))
 
 
@@ -36,9 +36,9 @@ def check_new_file(target: Path, overwrite: bool, source: Path) -> None:
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
+def write_atomically(target: Path) -> Iterator[Path]:
     """Yield a path beside `target`. What the block writes there takes the target's place if the block ends well."""
-    with _explained(target):
+    with _explain_errors(target):
         final = target.resolve()
         final.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(tempfile.mkdtemp(prefix=f".{final.name}.", dir=final.parent))
@@ -63,7 +63,7 @@ def _flush(path: Path) -> None:
 
 
 @contextmanager
-def _explained(target: Path) -> Iterator[None]:
+def _explain_errors(target: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, SafetensorError) as error:

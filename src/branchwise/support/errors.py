@@ -12,19 +12,19 @@ class Unavailable(InputError):
     """One model cannot be built here, though another may be."""
 
 
-def quoted(value: object, limit: int = 80) -> str:
+def quote(value: object, limit: int = 80) -> str:
     """A user's value in quotes, cut to a length that fits in a message."""
     text = str(value)
     return f'"{text}"' if len(text) <= limit else f'"{text[:limit]}..."'
 
 
-def listed(values: Sequence[object], limit: int = 10) -> str:
+def format_list(values: Sequence[object], limit: int = 10) -> str:
     """The first few values, and how many more there are."""
     shown = ", ".join(map(str, values[:limit]))
     return shown if len(values) <= limit else f"{shown} and {len(values) - limit:,} more"
 
 
-def counted(number: int, noun: str) -> str:
+def format_count(number: int, noun: str) -> str:
     """A number and its noun: "1 row", "2,000 rows"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -22,7 +22,7 @@ class Deadline:
         return self._end - time.monotonic()
 
 
-def duration_text(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
 
 
@@ -43,6 +43,6 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
         nonlocal shown
         if 0 < done < 1 and (now := time.monotonic()) - shown > _SECONDS_BETWEEN_LINES:
             shown = now
-            log.info("%s: %.0f%%, %s left", title, 100 * done, duration_text((now - started) * (1 / done - 1)))
+            log.info("%s: %.0f%%, %s left", title, 100 * done, format_duration((now - started) * (1 / done - 1)))
 
     yield report

@@ -7,7 +7,7 @@ _EVIDENCE = 0.1  # the share of the time to watch before concluding that the ste
 
 
 @dataclass
-class Pace:
+class Schedule:
     """The clock has no say while the steps are on course to fit, so such a run is the same without a limit."""
 
     steps: int

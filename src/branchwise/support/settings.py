@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from branchwise.support.errors import InputError, nearest, quoted
+from branchwise.support.errors import InputError, nearest, quote
 
 
 class CheckedSettings(BaseModel):
@@ -14,19 +14,19 @@ class CheckedSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @classmethod
-    def parsed(cls, values: Mapping[str, Any]) -> Self:
+    def parse(cls, values: Mapping[str, Any]) -> Self:
         for key in values:
             if key not in cls.model_fields:
                 guess = nearest(str(key), cls.model_fields)
                 raise InputError(
-                    f"This model has no setting {quoted(key)}. Its settings are: {', '.join(sorted(cls.model_fields))}."
+                    f"This model has no setting {quote(key)}. Its settings are: {', '.join(sorted(cls.model_fields))}."
                     + (f"\nDid you mean {guess}?" if guess else "")
                 )
         try:
             return cls(**values)
         except ValidationError as error:
             problems = (
-                f"The setting {problem['loc'][0]} cannot be {quoted(problem['input'])}. "
+                f"The setting {problem['loc'][0]} cannot be {quote(problem['input'])}. "
                 f"{problem['msg'].replace('Input', 'It', 1).removeprefix('Value error, ')}."
                 for problem in error.errors()
             )

@@ -12,6 +12,6 @@ def tidy(name: str) -> str:
     return " ".join(name.split())
 
 
-def folded(name: str) -> str:
+def fold_spelling(name: str) -> str:
     """The same for names that differ only in case, spacing or Unicode form."""
     return tidy(unicodedata.normalize("NFKC", name).casefold())

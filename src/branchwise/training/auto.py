@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from branchwise.data.dataset import Dataset
 from branchwise.features.tfidf import are_short
 from branchwise.models.registry import SCORERS
-from branchwise.models.scorer import Job
+from branchwise.models.scorer import FitContext
 from branchwise.support.errors import InputError, Unavailable
 from branchwise.support.progress import Deadline, log
-from branchwise.training.members import Member, seconds_to_score_a_row, trained_member, untrained_network
+from branchwise.training.members import Member, seconds_to_score_a_row, train_member, untrained_network
 from branchwise.training.options import Plan
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _TRAINING_PER_SCORING = 3  # the time that a row takes to train on, against scor
 _TIME_TO_TRAIN = 0.96  # of the time left; the rest goes to saving
 
 
-def auto_members(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[list[Member], dict[str, str]]:
+def auto_members(plan: Plan, job: FitContext, dataset: Dataset, later: int) -> tuple[list[Member], dict[str, str]]:
     """The trained members, and why each other model is not one. Time is left to score `later` rows with them all."""
     deadline, unsuited = Deadline(plan.deadline.seconds_left() * _TIME_TO_TRAIN), _unsuited(plan, job)
     skipped = dict(unsuited)
@@ -78,13 +78,13 @@ def auto_members(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[li
         if not members or has_time(name, seconds - _SECONDS_FOR_A_NETWORK / 2):
             log.info("Training %s.", name)
             own = replace(job, deadline=Deadline(seconds * shares.get(name, 1)))
-            members.append(trained_member(name, networks.get(name), own, plan, later))
+            members.append(train_member(name, networks.get(name), own, plan, later))
     if not members:
         raise InputError("The time limit leaves no room for any of the model's members. Raise --time-limit.")
     return members, skipped
 
 
-def _unsuited(plan: Plan, job: Job) -> dict[str, str]:
+def _unsuited(plan: Plan, job: FitContext) -> dict[str, str]:
     """Why the data's size and shape speak against a model. Naming embeddings asks for HiDilated all the same."""
     if job.start:
         return {name: "The --start-from model lacks it." for name in SCORERS if name not in job.start.members}
@@ -98,7 +98,7 @@ def _unsuited(plan: Plan, job: Job) -> dict[str, str]:
     return reasons
 
 
-def _suited_encoder(job: Job) -> str:
-    from branchwise.encoders.language import suited_encoder  # imports torch
+def _suited_encoder(job: FitContext) -> str:
+    from branchwise.encoders.language import choose_encoder  # imports torch
 
-    return suited_encoder(job.fit.texts)
+    return choose_encoder(job.fit.texts)

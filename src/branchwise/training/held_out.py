@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from branchwise.bundle.folder import ModelParts
+from branchwise.bundle.folder import Bundle
 from branchwise.decisions.decider import Decider
 from branchwise.decisions.error_control import ErrorControl
 from branchwise.decisions.evidence import Evidence
 from branchwise.evaluation.metrics import TOP_K, Scoreboard
 from branchwise.labels.space import Label, LabelSpace
-from branchwise.prediction.predict import Asking, answered, replies
+from branchwise.prediction.predict import PredictOptions, decide, predict_stream
 
 _CHOOSE_SCORES = 1 << 26  # rows times nodes held at once
 
@@ -32,18 +32,18 @@ class HeldOut:
         if not len(self.choose):
             return None
         board = Scoreboard(decider.space, decider.space.partial)
-        found = replies(decider, [self.texts[row] for row in self.choose], scores, Asking(top_k=max(TOP_K)))
+        found = decide(decider, [self.texts[row] for row in self.choose], scores, PredictOptions(top_k=max(TOP_K)))
         for row, reply in zip(self.choose, found, strict=True):
             board.add(self.labels[row], reply.answer)
         return board.figures()
 
-    def with_evidence(self, parts: ModelParts, scores: Sequence[np.ndarray]) -> ModelParts:
-        asking, once = Asking(claims=True), self.counts[self.choose]
+    def with_evidence(self, parts: Bundle, scores: Sequence[np.ndarray]) -> Bundle:
+        asking, once = PredictOptions(claims=True), self.counts[self.choose]
         rows, scores = self.choose[once], [member[once] for member in scores]
-        found = replies(parts.decider, [self.texts[row] for row in rows], scores, asking) if len(rows) else []
+        found = decide(parts.decider, [self.texts[row] for row in rows], scores, asking) if len(rows) else []
         both = (
             zip(rows, found, strict=True),
-            answered(parts, self.promise[self.counts[self.promise]], self.texts.__getitem__, asking),
+            predict_stream(parts, self.promise[self.counts[self.promise]], self.texts.__getitem__, asking),
         )
         choose, promise = (
             Evidence.gathered(parts.decider.space, ((self.labels[row], r.full, r.claim) for row, r in part if r.claim))

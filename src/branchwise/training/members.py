@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from branchwise.data.dataset import Dataset
-from branchwise.data.entries import joined
+from branchwise.data.entries import join_columns
 from branchwise.decisions.decider import Decider, fit_decider
 from branchwise.models.registry import scorer_class
-from branchwise.models.scorer import Job, Scorer
+from branchwise.models.scorer import FitContext, Scorer
 from branchwise.models.settings import ModelSettings, NetworkSettings
-from branchwise.support.errors import quoted
+from branchwise.support.errors import quote
 from branchwise.support.progress import Deadline, log
 from branchwise.training.options import Plan
-from branchwise.training.processes import Team
+from branchwise.training.processes import ProcessGroup
 
 if TYPE_CHECKING:
     from branchwise.models.neural.scorer import NetworkScorer
@@ -39,14 +39,14 @@ class Member:
     seconds_to_calibrate: float
 
 
-def untrained_network(name: str, settings: ModelSettings, job: Job, dataset: Dataset) -> "NetworkScorer":
+def untrained_network(name: str, settings: ModelSettings, job: FitContext, dataset: Dataset) -> "NetworkScorer":
     """Whatever keeps a network from being built is raised here, before any training."""
     scorer = cast("NetworkScorer", _created(name, settings, job))
     _warn_of_cut_columns(name, scorer, dataset)
     return scorer
 
 
-def trained_member(name: str, network: "NetworkScorer | None", job: Job, plan: Plan, later: int) -> Member:
+def train_member(name: str, network: "NetworkScorer | None", job: FitContext, plan: Plan, later: int) -> Member:
     """A network leaves time to score the choose rows, and `later` rows more."""
     started, settings = time.monotonic(), plan.settings[name]
     if finished := plan.saved.member(name):
@@ -64,24 +64,26 @@ def trained_member(name: str, network: "NetworkScorer | None", job: Job, plan: P
     return Member(name, scorer, scores, alone, record["history"], *times)
 
 
-def follow_leader(job: Job, plan: Plan) -> None:
+def follow_leader(job: FitContext, plan: Plan) -> None:
     """Take part in training each network that the leader announces, until it announces none."""
     from branchwise.training.networks.loop import train_network  # imports torch
 
-    while announced := plan.team.shared(cast(tuple[str, ModelSettings] | None, None)):
+    while announced := plan.processes.broadcast(cast(tuple[str, ModelSettings] | None, None)):
         name, settings = announced
         train_network(name, cast("NetworkScorer", _created(name, settings, job)), job, plan)
 
 
-def seconds_to_score_a_row(scorer: Scorer, job: Job) -> float:
+def seconds_to_score_a_row(scorer: Scorer, job: FitContext) -> float:
     return _timed_scores(scorer, job.choose.texts[:_TIMED_ROWS])[1]
 
 
-def _created(name: str, settings: ModelSettings, job: Job) -> Scorer:
-    return job.start.members[name].carried(settings, job) if job.start else scorer_class(name).create(settings, job)
+def _created(name: str, settings: ModelSettings, job: FitContext) -> Scorer:
+    return job.start.members[name].warm_start(settings, job) if job.start else scorer_class(name).create(settings, job)
 
 
-def _history_of_training(name: str, network: "NetworkScorer", job: Job, plan: Plan, later: int) -> dict[str, Any]:
+def _history_of_training(
+    name: str, network: "NetworkScorer", job: FitContext, plan: Plan, later: int
+) -> dict[str, Any]:
     from branchwise.training.networks.loop import train_network  # imports torch
 
     if job.deadline.seconds_left() < math.inf:
@@ -89,9 +91,9 @@ def _history_of_training(name: str, network: "NetworkScorer", job: Job, plan: Pl
         reserved = seconds_to_score_a_row(network, job) * (2 * len(job.choose) + later)
         job = replace(job, deadline=Deadline(job.deadline.seconds_left() - reserved))
     if isinstance(network.settings, NetworkSettings):
-        plan.team.shared((name, network.settings))
+        plan.processes.broadcast((name, network.settings))
         return asdict(train_network(name, network, job, plan))
-    return asdict(train_network(name, network, job, replace(plan, team=Team())))
+    return asdict(train_network(name, network, job, replace(plan, processes=ProcessGroup())))
 
 
 def _timed_scores(scorer: Scorer, texts: list[str]) -> tuple[np.ndarray, float]:
@@ -102,13 +104,13 @@ def _timed_scores(scorer: Scorer, texts: list[str]) -> tuple[np.ndarray, float]:
 
 def _warn_of_cut_columns(name: str, scorer: "NetworkScorer", dataset: Dataset) -> None:
     entries = dataset.train.entries[:: max(1, len(dataset.train.entries) // _SAMPLED_ROWS)]
-    reach = np.array(scorer.reader.characters_read([joined(entry.parts) for entry in entries]))
+    reach = np.array(scorer.reader.characters_read([join_columns(entry.parts) for entry in entries]))
     for number, column in enumerate(dataset.options.text):
         lengths = np.array([len("".join(entry.parts[number : number + 1]).strip()) for entry in entries])
-        ends = np.array([len(joined(entry.parts[: number + 1])) for entry in entries])
+        ends = np.array([len(join_columns(entry.parts[: number + 1])) for entry in entries])
         if (cut := np.clip(ends - reach, 0, lengths).sum() / max(1, lengths.sum())) > 0.5:
             log.warning(
                 "%.0f%% of the column %s is cut off by max_len=%d in %s. Raise it with --set max_len=N%s.",
-                *(100 * cut, quoted(column), scorer.settings.max_len, name),
+                *(100 * cut, quote(column), scorer.settings.max_len, name),
                 ", or put that column first" * (number > 0),
             )

@@ -7,51 +7,51 @@ from typing import Any
 
 import numpy as np
 
-from branchwise.bundle.folder import ModelParts
+from branchwise.bundle.folder import Bundle
 from branchwise.data.dataset import Dataset
 from branchwise.data.splitting import Split, split_rows
-from branchwise.decisions.blending import useful_blend
+from branchwise.decisions.blending import choose_blend
 from branchwise.decisions.single_path import SinglePathDecider
 from branchwise.encoders.settings import TorchSettings
 from branchwise.labels.space import LabelSpace
 from branchwise.models.registry import AUTO
-from branchwise.models.scorer import Job, Rows
-from branchwise.support.errors import InputError, counted
+from branchwise.models.scorer import FitContext, Rows
+from branchwise.support.errors import InputError, format_count
 from branchwise.support.progress import Deadline, log
 from branchwise.training.auto import auto_members
 from branchwise.training.held_out import HeldOut, within_memory
 from branchwise.training.identity import differences, digest, run_identity
-from branchwise.training.members import Member, follow_leader, trained_member, untrained_network
+from branchwise.training.members import Member, follow_leader, train_member, untrained_network
 from branchwise.training.options import Plan
 from branchwise.training.saved_run import SavedRun
-from branchwise.training.warm_start import carried_decider, continued_split, start_of, widened_space
+from branchwise.training.warm_start import continue_split, match_earlier_model, reuse_decider, widen_space
 
 _TIME_TO_TRAIN = 0.95  # of the time left; the rest goes to calibrating and saving
 
 
-def trained(dataset: Dataset, plan: Plan, progress_folder: Path | None = None) -> ModelParts:
+def trained(dataset: Dataset, plan: Plan, progress_folder: Path | None = None) -> Bundle:
     """In a team, this is the leader's part. With a folder, it goes on from what is there, and saves there."""
-    started, identity = time.monotonic(), plan.team.shared(run_identity(dataset, plan))
+    started, identity = time.monotonic(), plan.processes.broadcast(run_identity(dataset, plan))
     if progress_folder:
         saved = SavedRun.opened(progress_folder, identity)
         plan = replace(plan, saved=saved, deadline=Deadline(plan.deadline.seconds_left() - saved.earlier_seconds))
     job, split, held_out = prepared(dataset, plan)
     members, skipped = (auto_members if plan.model == AUTO else _one_member)(plan, job, dataset, len(split.promise))
-    plan.team.shared(None)
+    plan.processes.broadcast(None)
     numbers, decider = [0], members[0].alone
     if len(members) > 1:
-        numbers, decider = useful_blend([member.scores for member in members], job.choose.targets)
+        numbers, decider = choose_blend([member.scores for member in members], job.choose.targets)
     kept = {members[number].name: members[number] for number in numbers}
     scores, scorers = [one.scores for one in kept.values()], {name: one.scorer for name, one in kept.items()}
     counts = job.fit.targets.counts()
     if plan.start and job.start:
         counts = np.maximum(counts, job.start.rows)
         if not len(job.choose) and list(kept) == list(plan.start.members):
-            decider = carried_decider(plan.start.decider, decider, job.start)
+            decider = reuse_decider(plan.start.decider, decider, job.start)
     unseen = _unseen_share(counts[decider.space.leaves])
     if unseen and len(job.choose) and not dataset.valid and isinstance(decider, SinglePathDecider):
-        decider = decider.tempered(scores, job.choose.targets, unseen)
-    parts = ModelParts(dataset.options, scorers, decider, counts[decider.space.visible], trained_on=split.trained_on)
+        decider = decider.allow_for_unseen(scores, job.choose.targets, unseen)
+    parts = Bundle(dataset.options, scorers, decider, counts[decider.space.visible], trained_on=split.trained_on)
     parts = held_out.with_evidence(parts, scores)
     record = {
         "seed": plan.seed,
@@ -75,9 +75,9 @@ def trained(dataset: Dataset, plan: Plan, progress_folder: Path | None = None) -
 def help_to_train(dataset: Dataset, plan: Plan) -> None:
     """The part of every process but the leader."""
     own = run_identity(dataset, plan)
-    if found := differences(plan.team.shared(own), own):
+    if found := differences(plan.processes.broadcast(own), own):
         raise InputError(
-            f"Process {plan.team.rank} has another run than the first: {'; '.join(found)}. "
+            f"Process {plan.processes.rank} has another run than the first: {'; '.join(found)}. "
             "Give every machine the same data and options."
         )
     follow_leader(prepared(dataset, plan)[0], plan)
@@ -85,40 +85,40 @@ def help_to_train(dataset: Dataset, plan: Plan) -> None:
 
 def dismiss_team(dataset: Dataset, plan: Plan) -> None:
     """The leader's part when there is nothing to train."""
-    plan.team.shared(run_identity(dataset, plan))
-    plan.team.shared(None)
+    plan.processes.broadcast(run_identity(dataset, plan))
+    plan.processes.broadcast(None)
 
 
-def prepared(dataset: Dataset, plan: Plan) -> tuple[Job, Split, HeldOut]:
+def prepared(dataset: Dataset, plan: Plan) -> tuple[FitContext, Split, HeldOut]:
     files, start = dataset.files, plan.start
     texts, labels = [text for file in files for text in file.texts], [one for file in files for one in file.labels]
     groups = [entry.group for file in files for entry in file.entries]
     space = LabelSpace.from_labels(dataset.taxonomy, labels, partial=dataset.options.partial)
-    space = widened_space(start, space) if start else space
+    space = widen_space(start, space) if start else space
     if len(space.leaves) < 2:
         raise InputError("Every row has the same label, so there is nothing to choose between. Check --label.")
     rows, valid_rows = Rows(texts, space.targets(labels)), len(dataset.valid.texts) if dataset.valid else 0
     if start:
-        split = continued_split(start, rows, groups, valid_rows)
+        split = continue_split(start, rows, groups, valid_rows)
     else:
         split = split_rows(texts, groups, rows.targets, plan.seed, valid_rows)
     held_out = HeldOut(texts, labels, within_memory(split.choose, space), split.promise, split.counts)
     log.info(
         "Training %s on %s, with %s held out. The taxonomy has %s, and the labels are %s-path.",
-        *(plan.model, counted(len(split.fit), "row"), f"{len(split.choose) + len(split.promise):,}"),
-        *(counted(len(dataset.taxonomy), "node"), "multi" if space.multi_path else "single"),
+        *(plan.model, format_count(len(split.fit), "row"), f"{len(split.choose) + len(split.promise):,}"),
+        *(format_count(len(dataset.taxonomy), "node"), "multi" if space.multi_path else "single"),
     )
     if not len(split.choose):
         log.warning("No rows can be held out, so confidences are not calibrated. Give more rows, or --valid.")
-    job = Job(rows.subset(split.fit), rows.subset(held_out.choose), plan.seed, plan.device, plan.deadline)
-    return replace(job, start=start_of(start, job.fit)) if start else job, split, held_out
+    job = FitContext(rows.subset(split.fit), rows.subset(held_out.choose), plan.seed, plan.device, plan.deadline)
+    return replace(job, start=match_earlier_model(start, job.fit)) if start else job, split, held_out
 
 
-def _one_member(plan: Plan, job: Job, dataset: Dataset, later: int) -> tuple[list[Member], dict[str, str]]:
+def _one_member(plan: Plan, job: FitContext, dataset: Dataset, later: int) -> tuple[list[Member], dict[str, str]]:
     settings = plan.settings[plan.model]
     network = untrained_network(plan.model, settings, job, dataset) if isinstance(settings, TorchSettings) else None
     job = replace(job, deadline=Deadline(plan.deadline.seconds_left() * _TIME_TO_TRAIN))
-    return [trained_member(plan.model, network, job, plan, later)], {}
+    return [train_member(plan.model, network, job, plan, later)], {}
 
 
 def _unseen_share(leaf_rows: np.ndarray) -> float:

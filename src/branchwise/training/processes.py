@@ -19,21 +19,21 @@ _PATIENCE = timedelta(days=1)  # the others wait while the leader trains the lin
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     """Every process must call the same methods in the same order. A team of one never imports torch."""
 
     rank: int = 0
     size: int = 1
 
     @property
-    def leads(self) -> bool:
+    def is_leader(self) -> bool:
         return self.rank == 0
 
-    def own_part(self, rows: np.ndarray) -> np.ndarray:
+    def local_rows(self, rows: np.ndarray) -> np.ndarray:
         """This process's rows, which may be none. The parts, one after another, are `rows`."""
         return np.array_split(rows, self.size)[self.rank]
 
-    def gathered(self, value: T) -> list[T]:
+    def gather(self, value: T) -> list[T]:
         """Every process's value, by rank."""
         if self.size == 1:
             return [value]
@@ -43,7 +43,7 @@ class Team:
         distributed.all_gather_object(values, value)
         return values
 
-    def shared(self, value: T) -> T:
+    def broadcast(self, value: T) -> T:
         """The leader's value."""
         values = [value]
         if self.size > 1:
@@ -63,21 +63,21 @@ class Team:
             one.grad = gradient.view_as(one)
 
 
-def launched_processes() -> int:
+def process_count() -> int:
     return int(os.environ.get("WORLD_SIZE", "1"))
 
 
 @contextmanager
-def launched_team(device: str) -> Iterator[Team]:
+def join_processes(device: str) -> Iterator[ProcessGroup]:
     """The processes that torchrun or `accelerate launch` started, or this one alone."""
-    if launched_processes() == 1:
-        yield Team()
+    if process_count() == 1:
+        yield ProcessGroup()
         return
     from accelerate import PartialState
 
-    from branchwise.encoders.devices import chosen_device
+    from branchwise.encoders.devices import choose_device
 
-    state = PartialState(cpu=chosen_device(device).type != "cuda", timeout=_PATIENCE)
-    yield Team(state.process_index, state.num_processes)
+    state = PartialState(cpu=choose_device(device).type != "cuda", timeout=_PATIENCE)
+    yield ProcessGroup(state.process_index, state.num_processes)
     state.wait_for_everyone()
     atexit.register(state.destroy_process_group)

@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from branchwise.models.scorer import Scorer
-from branchwise.support.atomic import replacing
+from branchwise.support.atomic import write_atomically
 from branchwise.support.errors import InputError
 from branchwise.support.progress import log
 from branchwise.training.identity import Identity, differences
@@ -47,7 +47,7 @@ class SavedRun:
                 raise InputError(f"A later version of Branchwise wrote {folder}. Upgrade, to go on with that run.")
             found, seconds = differences(run["identity"], identity), run["seconds"]
         except (json.JSONDecodeError, KeyError) as error:
-            raise _damaged(folder / _RUN, error) from error
+            raise _damage_error(folder / _RUN, error) from error
         if found:
             raise InputError(
                 f"{folder} holds another run: {'; '.join(found)}.\n"
@@ -70,7 +70,7 @@ class SavedRun:
             with safe_open(path, "numpy") as file:
                 return Snapshot(json.loads(file.metadata()["record"]), {k: file.get_tensor(k) for k in file.keys()})  # noqa: SIM118
         except SafetensorError as error:
-            raise _damaged(path, error) from error
+            raise _damage_error(path, error) from error
 
     def keep_snapshot(self, name: str, taken: Callable[[], Snapshot]) -> None:
         def write(path: Path) -> None:
@@ -104,12 +104,12 @@ class SavedRun:
         run = json.dumps({"format_version": FORMAT_VERSION, "identity": self.identity, "seconds": seconds})
         try:
             if not holds_run(self.folder):
-                with replacing(self.folder) as new:
+                with write_atomically(self.folder) as new:
                     new.mkdir()
                     (new / _RUN).write_text(run, encoding="utf-8")
-            with replacing(self.folder / name) as new:
+            with write_atomically(self.folder / name) as new:
                 write(new)
-            with replacing(self.folder / _RUN) as new:
+            with write_atomically(self.folder / _RUN) as new:
                 new.write_text(run, encoding="utf-8")
         except InputError as error:
             log.warning("Progress was not saved. %s", error)
@@ -131,5 +131,5 @@ def discard_run(folder: Path) -> None:
             shutil.move(folder, scratch)  # at once, so that a crash leaves no half of it
 
 
-def _damaged(path: Path, error: Exception) -> InputError:
+def _damage_error(path: Path, error: Exception) -> InputError:
     return InputError(f"{path} is damaged ({error}). Delete {path.parent} to start again.")

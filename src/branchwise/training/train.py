@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from branchwise.bundle.folder import ModelParts, load_model, save_model
+from branchwise.bundle.folder import Bundle, load_model, save_model
 from branchwise.data.checks.reading import require_trainable
 from branchwise.data.dataset import build_dataset
 from branchwise.data.objects import object_entries
@@ -20,7 +20,7 @@ from branchwise.prediction.classifier import Classifier
 from branchwise.support.errors import InputError
 from branchwise.training.options import Plan
 from branchwise.training.pipeline import help_to_train, trained
-from branchwise.training.processes import launched_team
+from branchwise.training.processes import join_processes
 from branchwise.training.saved_run import discard_run
 
 
@@ -75,26 +75,26 @@ def train(
     earlier = start.decider.space.taxonomy if start else None
     dataset = build_dataset(object_entries(texts, labels, groups, options.text), held_out, options, taxonomy, earlier)
     require_trainable(dataset, skip_unknown)
-    with launched_team(device) as team:
-        plan = replace(plan, team=team)
-        if not team.leads:
+    with join_processes(device) as processes:
+        plan = replace(plan, processes=processes)
+        if not processes.is_leader:
             help_to_train(dataset, plan)
-            return Classifier(_from_files(team.shared({}), device), saves=False)
+            return Classifier(_from_files(processes.broadcast({}), device), saves=False)
         parts = trained(dataset, plan, None if resume is None else Path(resume))
-        if team.size > 1:
-            team.shared(_as_files(parts))
+        if processes.size > 1:
+            processes.broadcast(_as_files(parts))
     if resume is not None:
         discard_run(Path(resume))
     return Classifier(parts)
 
 
-def _as_files(parts: ModelParts) -> dict[Path, bytes]:
+def _as_files(parts: Bundle) -> dict[Path, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         save_model(parts, folder := Path(scratch, "model"), overwrite=False)
         return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-def _from_files(files: Mapping[Path, bytes], device: str) -> ModelParts:
+def _from_files(files: Mapping[Path, bytes], device: str) -> Bundle:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         for name, content in files.items():
             (scratch / name).parent.mkdir(parents=True, exist_ok=True)

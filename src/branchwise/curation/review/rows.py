@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from branchwise.bundle.folder import ModelParts
+from branchwise.bundle.folder import Bundle
 from branchwise.curation.audit import LABEL_PROBABILITY, SUGGESTED
 from branchwise.curation.migrate import GUESSED, MIGRATION, UNMAPPED
 from branchwise.curation.review.store import Decision, ReviewStore
@@ -16,7 +16,7 @@ from branchwise.data.options import DataOptions
 from branchwise.io.writers.destination import Destination
 from branchwise.labels.space import Label
 from branchwise.labels.taxonomy import deepest
-from branchwise.prediction.predict import Asking, answered
+from branchwise.prediction.predict import PredictOptions, predict_stream
 from branchwise.support.progress import progress
 
 DECIDED_BY = "decided_by"
@@ -28,11 +28,11 @@ _CHOICES = 5
 class ReviewRows:
     """An answer has `sure`, `status`, and the `predicted` and `other` nodes, each as [number, confidence]."""
 
-    def __init__(self, parts: ModelParts, digest: str, sheet: Sheet, store: ReviewStore, max_error: float | None):
+    def __init__(self, parts: Bundle, digest: str, sheet: Sheet, store: ReviewStore, max_error: float | None):
         self.space, self.sheet, self.store, self.max_error = parts.decider.space, sheet, store, max_error
         self.writer = LabelWriter(sheet.options, self.space.taxonomy)
-        asking = replace(Asking.checked(parts, top_k=_CHOICES, max_error=max_error), claims=True)
-        self._answers = store.answers(digest, max_error, lambda: self._answered(parts, asking))
+        options = replace(PredictOptions.checked(parts, top_k=_CHOICES, max_error=max_error), claims=True)
+        self._answers = store.answers(digest, max_error, lambda: self._answered(parts, options))
         self._deciders, self._suggested = sheet.added_column(DECIDED_BY), sheet.added_column(SUGGESTED)
         self._paths = LabelReader(DataOptions(), self.space.taxonomy)
 
@@ -83,7 +83,7 @@ class ReviewRows:
         """Gives who decided each row: nobody, where the model's answer is not complete."""
         sheet, taxonomy = self.sheet, self.space.taxonomy
         decided = {one.row: one for one in self.store.decisions() if one.nodes}
-        written = next((entry.label for entry in sheet.entries if self.writer.reader.divided(entry.label)), None)
+        written = next((entry.label for entry in sheet.entries if self.writer.reader.split_paths(entry.label)), None)
         by_id = sheet.options.taxonomy_given if written is None else self.writer.is_by_id(written)
         labels: dict[int, Sequence[str]] = {}
         deciders = []
@@ -102,10 +102,10 @@ class ReviewRows:
         sheet.write(destination, labels, [Column(DECIDED_BY, str, deciders, ("", *DECIDERS))])
         return deciders
 
-    def _answered(self, parts: ModelParts, asking: Asking) -> Iterator[str]:
+    def _answered(self, parts: Bundle, options: PredictOptions) -> Iterator[str]:
         index = self.space.taxonomy.index
         with progress("Predicting") as report:
-            for row, (_, reply) in enumerate(answered(parts, self.sheet.texts, str, asking), 1):
+            for row, (_, reply) in enumerate(predict_stream(parts, self.sheet.texts, str, options), 1):
                 nodes = {"predicted": reply.full.predicted, "other": reply.full.alternatives or ()}
                 found = {name: [(index[one.path], one.confidence) for one in part] for name, part in nodes.items()}
                 sure = reply.claim.confidence if reply.claim else 0

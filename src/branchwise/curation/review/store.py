@@ -38,7 +38,7 @@ class ReviewStore:
 
     def __init__(self, path: Path, digest: str, data: str) -> None:
         self.path = path
-        with self._explained():
+        with self._explain_errors():
             self._database = sqlite3.connect(path, timeout=30)
         with self._change() as database:
             if not database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
@@ -91,11 +91,11 @@ class ReviewStore:
 
     @contextmanager
     def _change(self) -> Iterator[sqlite3.Connection]:
-        with self._explained(), self._database:
+        with self._explain_errors(), self._database:
             yield self._database
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explain_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:

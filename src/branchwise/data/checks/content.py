@@ -9,8 +9,8 @@ from typing import Any
 from branchwise.data.checks.finding import Finding
 from branchwise.data.checks.repeats import repeat_findings
 from branchwise.data.dataset import Dataset, Examples
-from branchwise.labels.taxonomy import NodePath, path_text
-from branchwise.support.errors import counted, listed, quoted
+from branchwise.labels.taxonomy import NodePath, format_path
+from branchwise.support.errors import format_count, format_list, quote
 
 _FEW_ROWS = 5
 _SERIOUS_SHARE = 0.25  # of the rows, in rare classes
@@ -62,7 +62,7 @@ def _thin_classes(dataset: Dataset) -> Iterator[Finding]:
 
 
 def _named(paths: list[NodePath]) -> str:
-    return listed([quoted(path_text(path), 200) for path in paths], 3)
+    return format_list([quote(format_path(path), 200) for path in paths], 3)
 
 
 def _swallowed_rows(file: Examples) -> Iterator[Finding]:
@@ -77,6 +77,6 @@ def _swallowed_rows(file: Examples) -> Iterator[Finding]:
     texts = zip(file.entries, file.texts, strict=True)
     lines = [entry.line for entry, text in texts if "\n" in text and all(map(is_row, text.split("\n")[:-1]))]
     if lines and file.origin.unit == "line":
-        message = f"Other rows seem to be inside the text of {counted(len(lines), 'row')}."
+        message = f"Other rows seem to be inside the text of {format_count(len(lines), 'row')}."
         remedy = "Remove the stray double quote that starts the text."
         yield Finding("swallowed_rows", True, message, remedy, file.origin, lines)

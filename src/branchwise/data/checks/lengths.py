@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from branchwise.data.checks.finding import Finding
 from branchwise.data.dataset import Examples
-from branchwise.support.errors import counted
+from branchwise.support.errors import format_count
 
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\d]{1,8}|\d{1,3}|\S")  # about what a WordPiece tokenizer makes one token of
 
@@ -19,7 +19,7 @@ def length_findings(file: Examples, max_lens: Mapping[str, int]) -> Iterator[Fin
         if lines := [line for line, count in tokens.items() if count > max_len]:
             share = len(lines) / len(file.texts)
             message = (
-                f"--model {model} would cut about {counted(len(lines), 'text')} ({share:.0%}) at {max_len} tokens."
+                f"--model {model} would cut about {format_count(len(lines), 'text')} ({share:.0%}) at {max_len} tokens."
             )
             remedy = "Put what matters first, raise --set max_len=N, or use --model linear, which reads it all."
             yield Finding("long_texts", False, message, remedy, file.origin, lines)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from branchwise.data.checks.finding import Finding
 from branchwise.data.dataset import Dataset, Examples
 from branchwise.labels.node_finder import NodeFinder
-from branchwise.labels.taxonomy import path_text
-from branchwise.support.errors import InputError, counted, listed, quoted
+from branchwise.labels.taxonomy import format_path
+from branchwise.support.errors import InputError, format_count, format_list, quote
 from branchwise.support.progress import log
 
 _SHOWN = 5
@@ -29,11 +29,15 @@ def reading_findings(dataset: Dataset, skip_unknown: bool) -> Iterator[Finding]:
             yield _unknown_labels(dataset, file, skip_unknown)
         for kind, lines, lacking in (("no_label", file.unlabelled, "label"), ("no_text", file.textless, "text")):
             if lines:
-                message = f"Left out {counted(len(lines), 'row')} without a {lacking}."
+                message = f"Left out {format_count(len(lines), 'row')} without a {lacking}."
                 yield Finding(kind, True, message, f"Fill in the {lacking} to train on such a row.", file.origin, lines)
         if file.respelled:
-            merges = [f"{quoted(path_text(written))} as {quoted(path_text(kept))}" for written, kept in file.respelled]
-            message = f"Merged labels that differ only in case, spacing or Unicode form: read {listed(merges, _SHOWN)}."
+            merges = [
+                f"{quote(format_path(written))} as {quote(format_path(kept))}" for written, kept in file.respelled
+            ]
+            message = (
+                f"Merged labels that differ only in case, spacing or Unicode form: read {format_list(merges, _SHOWN)}."
+            )
             remedy = "If they are different categories, rename one or list both in --taxonomy."
             lines = sorted({line for lines in file.respelled.values() for line in lines})
             yield Finding("merged_spellings", True, message, remedy, file.origin, lines)
@@ -41,7 +45,7 @@ def reading_findings(dataset: Dataset, skip_unknown: bool) -> Iterator[Finding]:
     inner = {node.path for node, is_leaf in zip(taxonomy, taxonomy.is_leaf, strict=True) if not is_leaf}
     lines = [entry.line for entry, label in zip(file.entries, file.labels, strict=True) if not inner.isdisjoint(label)]
     if lines and not dataset.options.partial:
-        message = f"Labels that end at an inner node are taken as the whole answer: {counted(len(lines), 'row')}."
+        message = f"Labels that end at an inner node are taken as the whole answer: {format_count(len(lines), 'row')}."
         remedy = 'If they mean "somewhere below here", give --inner-labels partial.'
         yield Finding("inner_labels", True, message, remedy, file.origin, lines)
 
@@ -50,10 +54,10 @@ def _unknown_labels(dataset: Dataset, file: Examples, skip_unknown: bool) -> Fin
     finder, lines, shown = NodeFinder(dataset.taxonomy), file.unknown_lines, []
     for path, own in sorted(file.unknown.items(), key=lambda item: -len(item[1]))[: 2 * _SHOWN]:
         guess = finder.nearest(path)
-        nearest = f"; the nearest is {quoted(guess, 200)}" if guess else ""
-        shown.append(f"\n  {quoted(path_text(path), 200)} ({file.origin.unit} {listed(own, 3)}{nearest})")
+        nearest = f"; the nearest is {quote(guess, 200)}" if guess else ""
+        shown.append(f"\n  {quote(format_path(path), 200)} ({file.origin.unit} {format_list(own, 3)}{nearest})")
     more = f"\n  and {len(file.unknown) - len(shown):,} more" * (len(file.unknown) > len(shown))
-    rows = counted(len(lines), "row")
+    rows = format_count(len(lines), "row")
     opening = f"Left out {rows} with" if skip_unknown else f"There {'is' if len(lines) == 1 else 'are'} {rows} with"
     remedy = "Correct the labels or add them to the taxonomy" + ", or give --skip-unknown" * (not skip_unknown) + "."
     message = f"{opening} a label outside the taxonomy:{''.join(shown)}{more}"

@@ -4,8 +4,8 @@ import csv
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from branchwise.io.tables.table import HEADER_ROWS, Header, Row, Table, body_rows, likeliest_header
-from branchwise.support.errors import InputError, quoted
+from branchwise.io.tables.table import HEADER_ROWS, Header, Row, Table, body_rows, guess_header
+from branchwise.support.errors import InputError, quote
 from branchwise.support.limits import MAX_TEXT_BYTES
 from branchwise.support.progress import log
 
@@ -37,7 +37,7 @@ def delimited_table(name: str, lines: Iterator[str], header: Header, *, or_plain
     if not any(map(str.strip, top)):
         raise InputError(f"{name} is empty. It needs a header row, and rows under it.")
     delimiter = max(_DELIMITERS, key=lambda mark: sum(mark in line for line in top))
-    raise header.missing(name, likeliest_header(found[0] for line in top for found in _readings([line], delimiter)))
+    raise header.missing(name, guess_header(found[0] for line in top for found in _readings([line], delimiter)))
 
 
 def _readings(lines: list[str], delimiters: str = _DELIMITERS) -> Iterator[tuple[list[str], str, int]]:
@@ -68,7 +68,7 @@ def _rows(name: str, lines: Iterable[str], line: int, width: int, delimiter: str
         except StopIteration:
             return
         except csv.Error as error:
-            cells = _unquoted(f"{name}, line {line}", taken, delimiter, width, error)
+            cells = _read_unquoted(f"{name}, line {line}", taken, delimiter, width, error)
         if width > 1 and not any(map(str.strip, cells)):
             if len(cells) > 1:
                 yield Row(line, [""] * width)
@@ -77,12 +77,12 @@ def _rows(name: str, lines: Iterable[str], line: int, width: int, delimiter: str
         if len(cells) > widest or any(map(str.strip, cells[width:])):
             raise InputError(
                 f"{name}, line {line}: {len(cells)} cells, but the header has {width}. "
-                f"Put double quotes around a cell that holds {quoted(delimiter) if delimiter != chr(9) else 'a tab'}."
+                f"Put double quotes around a cell that holds {quote(delimiter) if delimiter != chr(9) else 'a tab'}."
             )
         yield Row(line, cells[:width] + [""] * (width - len(cells)))
 
 
-def _unquoted(place: str, taken: list[str], delimiter: str, width: int, error: csv.Error) -> list[str]:
+def _read_unquoted(place: str, taken: list[str], delimiter: str, width: int, error: csv.Error) -> list[str]:
     """A line that only begins with a quoted word, as in `"Best" saw`, read as it stands."""
     cells = taken[0].rstrip("\r\n").split(delimiter)
     if "field limit" in str(error):

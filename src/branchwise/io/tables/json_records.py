@@ -9,7 +9,7 @@ from branchwise.io.cells import WrittenNumber
 from branchwise.io.tables.lines import text_lines
 from branchwise.io.tables.table import Header, Row, Source, Table
 from branchwise.support.errors import InputError
-from branchwise.support.spelling import folded
+from branchwise.support.spelling import fold_spelling
 
 Records = Iterator[tuple[int, dict[str, Any]]]
 
@@ -39,7 +39,9 @@ def _rows(records: Records, columns: list[str]) -> Iterator[Row]:
     """Adds new fields to `columns`. A field that is spelled in another case than before is the same column."""
     for number, record in records:
         for key in [key for key in record if key not in columns]:
-            same = next((one for one in columns if one not in record and folded(one) == folded(key)), None)
+            same = next(
+                (one for one in columns if one not in record and fold_spelling(one) == fold_spelling(key)), None
+            )
             if same is None:
                 columns.append(key)
             else:
@@ -51,13 +53,15 @@ def _records(name: str, lines: Iterator[str]) -> tuple[str, Records]:
     filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     start, first = next(filled, (0, ""))
     if first.lstrip().startswith("["):
-        items = _parsed(name, start, first + "".join(lines))
+        items = _parse_json(name, start, first + "".join(lines))
         return "record", _objects(name, "record", enumerate(items, 1))
     numbered = chain([(start, first)] if first else [], filled)
-    return "line", _objects(name, "line", ((number, _parsed(name, number, line.rstrip())) for number, line in numbered))
+    return "line", _objects(
+        name, "line", ((number, _parse_json(name, number, line.rstrip())) for number, line in numbered)
+    )
 
 
-def _parsed(name: str, line: int, text: str) -> Any:
+def _parse_json(name: str, line: int, text: str) -> Any:
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from branchwise.io.tables.table import Source
-from branchwise.support.errors import InputError, quoted
+from branchwise.support.errors import InputError, quote
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -23,7 +23,7 @@ def text_lines(source: Source) -> Iterator[str]:
     except UnicodeError as error:
         raise _wrong_encoding(source, number + 1, encoding) from error
     except LookupError as error:
-        raise InputError(f"There is no --encoding {quoted(encoding)}. Usual ones: utf-8, cp1252, utf-16.") from error
+        raise InputError(f"There is no --encoding {quote(encoding)}. Usual ones: utf-8, cp1252, utf-16.") from error
     except OSError as error:
         raise InputError(f"Cannot read {source}: {error.strerror}. Check the path and its permissions.") from error
 

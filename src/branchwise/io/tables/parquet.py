@@ -13,7 +13,7 @@ _BATCH = 2048
 
 
 def parquet_table(source: Source, header: Header) -> Table:
-    with _explained(source):
+    with _explain_errors(source):
         schema = pq.read_schema(source.path)
     if not header.fits(schema.names):
         raise header.missing(str(source), schema.names)
@@ -21,14 +21,14 @@ def parquet_table(source: Source, header: Header) -> Table:
 
 
 def _rows(source: Source) -> Iterator[Row]:
-    with _explained(source), pq.ParquetFile(source.path, pre_buffer=False) as file:
+    with _explain_errors(source), pq.ParquetFile(source.path, pre_buffer=False) as file:
         batches = (zip(*(column.to_pylist() for column in batch), strict=True) for batch in file.iter_batches(_BATCH))
         for number, cells in enumerate((cells for batch in batches for cells in batch), 1):
             yield Row(number, list(cells))
 
 
 @contextmanager
-def _explained(source: Source) -> Iterator[None]:
+def _explain_errors(source: Source) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError) as error:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from branchwise.io.cells import cell_text
-from branchwise.support.errors import InputError, listed, nearest, quoted
-from branchwise.support.spelling import folded
+from branchwise.support.errors import InputError, format_list, nearest, quote
+from branchwise.support.spelling import fold_spelling
 
 HEADER_ROWS = 50  # how far down a header may be
 
@@ -53,39 +53,39 @@ class Header(Protocol):
 
 
 @dataclass(frozen=True)
-class Wanted:
+class RequiredColumns:
     """A header with these columns, in any letter case. Each comes with the option that names it."""
 
     columns: Sequence[tuple[str, str]]
 
     def fits(self, columns: Sequence[str]) -> bool:
-        return set(map(folded, columns)).issuperset(folded(column) for _, column in self.columns)
+        return set(map(fold_spelling, columns)).issuperset(fold_spelling(column) for _, column in self.columns)
 
     def missing(self, name: str, columns: Sequence[str]) -> InputError:
-        present = set(map(folded, columns))
-        option, column = next(pair for pair in self.columns if folded(pair[1]) not in present)
+        present = set(map(fold_spelling, columns))
+        option, column = next(pair for pair in self.columns if fold_spelling(pair[1]) not in present)
         guess = nearest(column, columns)
         return InputError(
-            f"{name} has no column {quoted(column)}. Its columns are: {column_list(columns)}.\n"
-            + (f"Did you mean {option} {quoted(guess)}?" if guess else f"Name the right one with {option}.")
+            f"{name} has no column {quote(column)}. Its columns are: {column_list(columns)}.\n"
+            + (f"Did you mean {option} {quote(guess)}?" if guess else f"Name the right one with {option}.")
         )
 
 
 def column_list(columns: Sequence[str]) -> str:
-    return listed([column[:60] for column in columns if column.strip()], 30) or "none"
+    return format_list([column[:60] for column in columns if column.strip()], 30) or "none"
 
 
 def column_number(name: str, columns: Sequence[str], column: str) -> int:
     """The column with exactly this name, or else the one that differs only in case or spacing."""
     found = [number for number, one in enumerate(columns) if one == column]
-    found = found or [number for number, one in enumerate(columns) if folded(one) == folded(column)]
+    found = found or [number for number, one in enumerate(columns) if fold_spelling(one) == fold_spelling(column)]
     if len(found) > 1:
-        places = listed([number + 1 for number in found])
-        raise InputError(f"{name} has several columns named {quoted(column)} (columns {places}). Rename all but one.")
+        places = format_list([number + 1 for number in found])
+        raise InputError(f"{name} has several columns named {quote(column)} (columns {places}). Rename all but one.")
     return found[0]
 
 
-def likeliest_header(rows: Iterable[Sequence[str]]) -> Sequence[str]:
+def guess_header(rows: Iterable[Sequence[str]]) -> Sequence[str]:
     """The first row that is as full as most rows are."""
     by_width: dict[int, list[Sequence[str]]] = {}
     for row in rows:
@@ -104,7 +104,11 @@ def body_rows(rows: Iterable[Row], columns: list[str]) -> Iterator[Row]:
     for row in rows:
         if is_blank(row):
             blanks.append(row.line)
-        elif len(columns) == 1 or row.cells[1:] != columns[1:] or folded(row.cells[0]) != folded(columns[0]):
+        elif (
+            len(columns) == 1
+            or row.cells[1:] != columns[1:]
+            or fold_spelling(row.cells[0]) != fold_spelling(columns[0])
+        ):
             yield from (Row(line, [""] * len(columns)) for line in blanks)
             blanks.clear()
             yield row

@@ -3,18 +3,22 @@
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from branchwise.io.cells import cell_text
-from branchwise.io.tables.table import HEADER_ROWS, Header, Row, Source, Table, body_rows, likeliest_header
-from branchwise.support.errors import InputError, listed, quoted
-from branchwise.support.spelling import folded
+from branchwise.io.tables.table import HEADER_ROWS, Header, Row, Source, Table, body_rows, guess_header
+from branchwise.support.errors import InputError, format_list, quote
+from branchwise.support.spelling import fold_spelling
 
 
 def workbook_table(source: Source, header: Header) -> Table:
     try:
         with CalamineWorkbook.from_path(source.path) as workbook:
             names = workbook.sheet_names
-            chosen = [name for name in names if source.sheet is None or folded(name) == folded(source.sheet)]
+            chosen = [
+                name for name in names if source.sheet is None or fold_spelling(name) == fold_spelling(source.sheet)
+            ]
             if not chosen:
-                raise InputError(f"{source} has no sheet {quoted(source.sheet)}. Give --sheet one of: {listed(names)}.")
+                raise InputError(
+                    f"{source} has no sheet {quote(source.sheet)}. Give --sheet one of: {format_list(names)}."
+                )
             sheet = workbook.get_sheet_by_name(chosen[0])
     except (CalamineError, OSError) as error:
         raise InputError(
@@ -26,8 +30,8 @@ def workbook_table(source: Source, header: Header) -> Table:
             _fill_merged(sheet, cells, number)
             rows = (Row(line, row) for line, row in enumerate(cells[number:], number + 1))
             return Table(str(source), columns, body_rows(rows, columns), "row")
-    error_text = str(header.missing(str(source), likeliest_header(cells[:HEADER_ROWS])))
-    others = f"\nThat is the sheet {quoted(chosen[0])}; --sheet chooses among: {listed(names)}." * (len(names) > 1)
+    error_text = str(header.missing(str(source), guess_header(cells[:HEADER_ROWS])))
+    others = f"\nThat is the sheet {quote(chosen[0])}; --sheet chooses among: {format_list(names)}." * (len(names) > 1)
     raise InputError(error_text + others)
 
 

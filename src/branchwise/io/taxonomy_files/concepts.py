@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
 from branchwise.labels.taxonomy import Node, NodePath, Taxonomy
-from branchwise.support.errors import InputError, listed, quoted
+from branchwise.support.errors import InputError, format_list, quote
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Concept:
     line: int | None = None
 
 
-def unfolded(file: str, concepts: Mapping[str, Concept]) -> Taxonomy:
+def unfold_concepts(file: str, concepts: Mapping[str, Concept]) -> Taxonomy:
     """A concept with several parents appears under each, with the same id."""
     _refuse_cycle(file, concepts)
     children: defaultdict[str | None, list[str]] = defaultdict(list)
@@ -44,6 +44,7 @@ def _refuse_cycle(file: str, concepts: Mapping[str, Concept]) -> None:
         cycle = error.args[1][:0:-1]  # each followed by its parent
         lines = [concepts[key].line for key in cycle if concepts[key].line]
         raise InputError(
-            f"{file}{f', lines {listed(lines)}' if lines else ''}: the parents form a cycle: {listed(cycle, 40)}, "
-            f"and back to {quoted(cycle[0])}. Give one of them another parent, or none."
+            f"{file}{f', lines {format_list(lines)}' if lines else ''}: the parents form a cycle: "
+            f"{format_list(cycle, 40)}, "
+            f"and back to {quote(cycle[0])}. Give one of them another parent, or none."
         ) from None

@@ -6,13 +6,13 @@ from typing import Any
 from branchwise.io.cells import cell_text, is_sequence
 from branchwise.io.tables.table import Row, Table, is_blank
 from branchwise.io.taxonomy_files.codes import nest_by_prefix
-from branchwise.io.taxonomy_files.concepts import Concept, unfolded
+from branchwise.io.taxonomy_files.concepts import Concept, unfold_concepts
 from branchwise.io.taxonomy_files.lists import from_numbered_nodes
 from branchwise.io.taxonomy_files.roles import Roles, tier_columns
 from branchwise.labels.taxonomy import Node, Taxonomy
-from branchwise.support.errors import InputError, quoted
+from branchwise.support.errors import InputError, quote
 from branchwise.support.progress import log
-from branchwise.support.spelling import folded, tidy
+from branchwise.support.spelling import fold_spelling, tidy
 
 _NO_PARENT = {"", "0", "-1", "-", "root", "null", "none"}  # unless a node has that id
 
@@ -56,31 +56,31 @@ def table_taxonomy(table: Table, roles: Roles, separator: str) -> Taxonomy:
             )
         concept = concepts.setdefault(key, Concept(name or code, code or None, cell(row, "description") or None))
         if concept.name != (name or code):
-            raise InputError(f"{place}: the id {quoted(key)} is also on {table.unit} {concept.line}. Change one.")
+            raise InputError(f"{place}: the id {quote(key)} is also on {table.unit} {concept.line}. Change one.")
         concept.line = concept.line or row.line
         concept.parents.append(cell(row, "parent"))
     if "parent" in column:
         _link_parents(table, concepts)
     else:
         nest_by_prefix(table.name, concepts)
-    return unfolded(table.name, concepts)
+    return unfold_concepts(table.name, concepts)
 
 
 def _link_parents(table: Table, concepts: dict[str, Concept]) -> None:
     """Replace each parent as it is written, an id or a name, by its key."""
     keys: defaultdict[str, set[str]] = defaultdict(set)
     for key, concept in concepts.items():
-        keys[folded(key)].add(key)
-        keys[folded(concept.name)].add(key)
+        keys[fold_spelling(key)].add(key)
+        keys[fold_spelling(concept.name)].add(key)
     for concept in concepts.values():
         written, concept.parents = concept.parents, []
         for parent in written:
-            found = {parent} if parent in concepts else keys[folded(parent)]
+            found = {parent} if parent in concepts else keys[fold_spelling(parent)]
             if len(found) == 1:
                 concept.parents += found
-            elif found or folded(parent) not in _NO_PARENT:
+            elif found or fold_spelling(parent) not in _NO_PARENT:
                 raise InputError(
-                    f"{table.name}, {table.unit} {concept.line}: the parent {quoted(parent)} "
+                    f"{table.name}, {table.unit} {concept.line}: the parent {quote(parent)} "
                     f"{'fits several rows' if found else 'has no row of its own'}. "
                     "Give the id of one row, or leave the cell empty for a top-level node."
                 )

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 
 from branchwise.io.taxonomy_files.codes import nest_by_prefix
-from branchwise.io.taxonomy_files.concepts import Concept, unfolded
-from branchwise.labels.taxonomy import Node, NodePath, Taxonomy, path_text
-from branchwise.support.errors import InputError, quoted
+from branchwise.io.taxonomy_files.concepts import Concept, unfold_concepts
+from branchwise.labels.taxonomy import Node, NodePath, Taxonomy, format_path
+from branchwise.support.errors import InputError, quote
 from branchwise.support.spelling import tidy
 
 _WITH_ID = re.compile(r"(\S*\d\S*|\S+://\S+)(?:\s+[-:\u2013]\s+|\t)(.+)")
@@ -26,13 +26,13 @@ def path_list(file: str, lines: Iterable[str], separator: str) -> Taxonomy:
     nodes = []
     for (number, line), match in zip(kept, matches, strict=True):
         if with_ids and not match:
-            raise InputError(f"{file}, line {number}: {quoted(line.strip())} has no id, unlike most lines. Add one.")
+            raise InputError(f"{file}, line {number}: {quote(line.strip())} has no id, unlike most lines. Add one.")
         code, text = match.groups() if with_ids and match else (None, line)
         nodes.append((number, Node(tuple(text.split(separator)), code)))
     if with_ids and not nested:
         concepts = {node.id or "": Concept(tidy(node.path[0]), node.id) for _, node in nodes}
         nest_by_prefix(file, concepts)
-        return unfolded(file, concepts)
+        return unfold_concepts(file, concepts)
     return from_numbered_nodes(file, "line", nodes)
 
 
@@ -44,11 +44,11 @@ def from_numbered_nodes(file: str, unit: str, nodes: Iterable[tuple[int, Node]])
             path = path[:-1]
         if not path or "" in path:
             raise InputError(
-                f"{file}, {unit} {number}: the path {quoted(path_text(path))} has an empty level. Fill it."
+                f"{file}, {unit} {number}: the path {quote(format_path(path))} has an empty level. Fill it."
             )
         if found.setdefault(path, Node(path, node.id, node.description)).id != node.id:
             raise InputError(
-                f"{file}, {unit} {number}: {quoted(path_text(path))} is listed before with another id. Rename one."
+                f"{file}, {unit} {number}: {quote(format_path(path))} is listed before with another id. Rename one."
             )
     return Taxonomy(found.values())
 
@@ -68,4 +68,4 @@ def children_list(file: str, lines: Iterable[str]) -> Taxonomy:
             concepts.setdefault(name, Concept(name, line=number))
         for child in children:
             concepts[child].parents += parents
-    return unfolded(file, concepts)
+    return unfold_concepts(file, concepts)

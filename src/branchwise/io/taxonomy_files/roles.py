@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from branchwise.io.tables.table import Wanted, column_list, column_number
-from branchwise.support.errors import InputError, listed, quoted
-from branchwise.support.spelling import folded
+from branchwise.io.tables.table import RequiredColumns, column_list, column_number
+from branchwise.support.errors import InputError, format_list, quote
+from branchwise.support.spelling import fold_spelling
 
 _ID_WORDS = {"id", "code"}
 # A header has the first role that it has a word of: "parent id" is a parent, and "code title" a name.
@@ -28,12 +28,12 @@ class Roles:
 
     def __post_init__(self) -> None:
         for role in self.named.keys() - _WORDS:
-            raise InputError(f"--taxonomy-column has no role {quoted(role)}. Choose among: {', '.join(_WORDS)}.")
+            raise InputError(f"--taxonomy-column has no role {quote(role)}. Choose among: {', '.join(_WORDS)}.")
 
     def fits(self, columns: Sequence[str]) -> bool:
         found = self._candidates(columns) if self._wanted.fits(columns) else {}
         alone = any(
-            folded(columns[number]) == role or role in self.named
+            fold_spelling(columns[number]) == role or role in self.named
             for role in ("path", "name")
             for number in found.get(role, ())
         )
@@ -56,14 +56,14 @@ class Roles:
             if len(found[role]) > 1:
                 raise InputError(
                     f"{name} has several columns that could be the {role}: "
-                    f"{listed([quoted(columns[number]) for number in numbers])}. "
+                    f"{format_list([quote(columns[number]) for number in numbers])}. "
                     f"Choose with --taxonomy-column {role}=COL."
                 )
         return {role: numbers[0] for role, numbers in found.items()}
 
     @property
-    def _wanted(self) -> Wanted:
-        return Wanted([("--taxonomy-column", column) for column in self.named.values()])
+    def _wanted(self) -> RequiredColumns:
+        return RequiredColumns([("--taxonomy-column", column) for column in self.named.values()])
 
     def _candidates(self, columns: Sequence[str], name: str = "The taxonomy") -> dict[str, list[int]]:
         found = {role: [column_number(name, columns, column)] for role, column in self.named.items()}
@@ -76,9 +76,11 @@ class Roles:
 
 
 def tier_columns(columns: Sequence[str]) -> list[int]:
-    tiers = [(int(match[1]), number) for number, one in enumerate(columns) if (match := _TIER.fullmatch(folded(one)))]
+    tiers = [
+        (int(match[1]), number) for number, one in enumerate(columns) if (match := _TIER.fullmatch(fold_spelling(one)))
+    ]
     return [number for _, number in sorted(tiers)]
 
 
 def _words(header: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))))
+    return set(re.findall(r"[^\W\d_]+", fold_spelling(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))))

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from branchwise.io.taxonomy_files.concepts import Concept, unfolded
+from branchwise.io.taxonomy_files.concepts import Concept, unfold_concepts
 from branchwise.labels.taxonomy import Taxonomy
 from branchwise.support.errors import InputError
 from branchwise.support.spelling import tidy
@@ -34,7 +34,7 @@ def skos_taxonomy(path: Path) -> Taxonomy:
     concepts = {uri: Concept(name, uri, definition) for name, uri, definition in named}
     for child, parent in sorted(edges):
         concepts[str(child)].parents.append(str(parent))
-    return unfolded(str(path), concepts)
+    return unfold_concepts(str(path), concepts)
 
 
 def _language_rank(literal: Any) -> tuple[bool, str, str]:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Self, TextIO
 
 from branchwise.io.writers.text import write_delimited, write_json_lines
-from branchwise.support.atomic import check_new_file, replacing
-from branchwise.support.errors import InputError, quoted
+from branchwise.support.atomic import check_new_file, write_atomically
+from branchwise.support.errors import InputError, quote
 
 _TEXT_FORMATS = ("csv", "tsv", "jsonl")
 FORMATS = (*_TEXT_FORMATS, "parquet", "xlsx")
@@ -25,7 +25,7 @@ class Destination:
     @classmethod
     def checked(cls, path: Path | None, form: str | None, overwrite: bool, source: Path) -> Self:
         if form is not None and form not in _TEXT_FORMATS:
-            raise InputError(f"There is no --format {quoted(form)}. Choose one of: {', '.join(_TEXT_FORMATS)}.")
+            raise InputError(f"There is no --format {quote(form)}. Choose one of: {', '.join(_TEXT_FORMATS)}.")
         if path is None or str(path) == "-":
             return cls(None, form or "csv")
         own = path.suffix.lower().removeprefix(".")
@@ -45,12 +45,12 @@ class Destination:
         if self.path and self.format == "parquet":
             from branchwise.io.writers.parquet import write_parquet  # pyarrow is slow to import
 
-            with replacing(self.path) as new:
+            with write_atomically(self.path) as new:
                 write_parquet(new, columns, types, rows)
         elif self.path and self.format == "xlsx":
             from branchwise.io.writers.workbook import write_workbook
 
-            with replacing(self.path) as new:
+            with write_atomically(self.path) as new:
                 write_workbook(new, columns, types, rows)
         else:
             with self._text() as file:
@@ -62,5 +62,5 @@ class Destination:
             yield sys.stdout
             sys.stdout.flush()
         else:
-            with replacing(self.path) as new, new.open("w", encoding="utf-8", newline="") as file:
+            with write_atomically(self.path) as new, new.open("w", encoding="utf-8", newline="") as file:
                 yield file

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, TextIO
 
-from branchwise.io.cells import cell_text, harmless, json_text
-from branchwise.support.errors import counted
+from branchwise.io.cells import cell_text, escape_controls, json_text
+from branchwise.support.errors import format_count
 from branchwise.support.progress import log
 
 _FORMULA = re.compile(r"\s*(?![-+]?\d*[.,]?\d+([eE][-+]?\d+)?\s*$|[-+]\s*$)[-+=@]")  # but not a number, or a dash
@@ -24,16 +24,16 @@ def write_delimited(file: TextIO, delimiter: str, columns: Sequence[str], rows: 
             if _FORMULA.match(cell):
                 cells[number], guarded = f"'{cell}", guarded + 1
         if on_terminal:
-            cells = [harmless(cell) for cell in cells]
+            cells = [escape_controls(cell) for cell in cells]
         (quoting_writer if any("\r" in cell for cell in cells) else writer).writerow(cells)
     if guarded:
         log.warning(
             "Put an apostrophe before %s that a spreadsheet would run as a formula. "
             "JSON Lines, Parquet and xlsx keep every text as it is.",
-            counted(guarded, "cell"),
+            format_count(guarded, "cell"),
         )
 
 
 def write_json_lines(file: TextIO, records: Iterable[dict[str, Any]]) -> None:
     for record in records:
-        file.write(harmless(json_text(record)) + "\n")
+        file.write(escape_controls(json_text(record)) + "\n")

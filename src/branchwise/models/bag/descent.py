@@ -12,7 +12,7 @@ from branchwise.decisions.probabilities import softmax
 from branchwise.labels.space import Targets
 from branchwise.models.bag.settings import Settings
 from branchwise.support.progress import Deadline, progress
-from branchwise.support.schedule import Pace
+from branchwise.support.schedule import Schedule
 
 BATCH = 64
 _MEAN_DECAY, _SQUARE_DECAY = 0.9, 0.999
@@ -25,7 +25,7 @@ class Weights(NamedTuple):
     nodes: np.ndarray
 
 
-def descend(
+def train_weights(
     weights: Weights, vectors: sparse.csr_array, targets: Targets, settings: Settings, seed: int, deadline: Deadline
 ) -> None:
     """In place. The rates fall to zero by the last epoch or by the deadline, whichever comes first."""
@@ -33,27 +33,30 @@ def descend(
     rng, per_epoch = np.random.default_rng(seed), math.ceil(len(targets) / BATCH)
     epochs = (np.array_split(rng.permutation(len(targets)), per_epoch) for _ in range(settings.epochs))
     mean, square = np.zeros_like(weights.nodes), np.zeros_like(weights.nodes)
-    pace, started = Pace(settings.epochs * per_epoch, deadline.seconds_left()), time.monotonic()
+    schedule, started = Schedule(settings.epochs * per_epoch, deadline.seconds_left()), time.monotonic()
     with progress("Training") as report:
         for step, rows in enumerate((rows for epoch in epochs for rows in epoch), 1):
             batch = vectors[rows]
-            batch.data *= _kept(rng, batch.data.shape, settings.ngram_dropout)
+            batch.data *= _dropout_mask(rng, batch.data.shape, settings.ngram_dropout)
             batch.eliminate_zeros()
             used, columns = np.unique(batch.indices, return_inverse=True)
             batch = sparse.csr_array((batch.data, columns, batch.indptr), (len(rows), len(used)))
-            own, kept = weights.ngrams[used], _kept(rng, (len(rows), settings.width), settings.ngram_dropout / 2)
+            own, kept = (
+                weights.ngrams[used],
+                _dropout_mask(rng, (len(rows), settings.width), settings.ngram_dropout / 2),
+            )
             hidden = np.column_stack([batch @ own * kept, np.ones(len(rows), dtype=np.float32)])
             slopes = score_gradients(hidden @ weights.nodes, targets[rows], settings.label_smoothing)
-            own -= batch.T @ (slopes @ weights.nodes[:-1].T * kept * (settings.ngram_lr * (1 - pace.done)))
+            own -= batch.T @ (slopes @ weights.nodes[:-1].T * kept * (settings.ngram_lr * (1 - schedule.done)))
             weights.ngrams[used] = own
             gradient = hidden.T @ slopes
             mean += (1 - _MEAN_DECAY) * (gradient - mean)
             square += (1 - _SQUARE_DECAY) * (gradient * gradient - square)
             unbiased = math.sqrt(1 - _SQUARE_DECAY**step) / (1 - _MEAN_DECAY**step)
-            weights.nodes[:] -= settings.node_lr * (1 - pace.done) * unbiased * mean / (np.sqrt(square) + 1e-7)
-            pace.advance(time.monotonic() - started - pace.elapsed)
-            report(pace.done)
-            if pace.done >= 1:
+            weights.nodes[:] -= settings.node_lr * (1 - schedule.done) * unbiased * mean / (np.sqrt(square) + 1e-7)
+            schedule.advance(time.monotonic() - started - schedule.elapsed)
+            report(schedule.done)
+            if schedule.done >= 1:
                 break
 
 
@@ -69,5 +72,5 @@ def score_gradients(scores: np.ndarray, targets: Targets, smoothing: float) -> n
     return np.asarray(found @ paths)
 
 
-def _kept(rng: np.random.Generator, shape: tuple[int, ...], dropout: float) -> np.ndarray:
+def _dropout_mask(rng: np.random.Generator, shape: tuple[int, ...], dropout: float) -> np.ndarray:
     return (rng.random(shape, dtype=np.float32) >= dropout) / np.float32(1 - dropout)

@@ -11,10 +11,10 @@ from safetensors.numpy import load_file, save_file
 
 from branchwise.features.tfidf import Tfidf, are_short
 from branchwise.labels.space import LabelSpace
-from branchwise.models.bag.descent import BATCH, Weights, descend
+from branchwise.models.bag.descent import BATCH, Weights, train_weights
 from branchwise.models.bag.settings import Settings
-from branchwise.models.bag.vocabulary import telling_ngrams
-from branchwise.models.scorer import Job, Rows, Scorer
+from branchwise.models.bag.vocabulary import select_ngrams
+from branchwise.models.scorer import FitContext, Rows, Scorer
 
 _FILE = "weights.safetensors"
 _EPOCHS, _EPOCHS_TO_GO_ON, _FEWEST_STEPS = 6, 2, 500
@@ -27,24 +27,26 @@ class BagScorer(Scorer):
     weights: Weights
 
     @classmethod
-    def create(cls, settings: Settings, job: Job) -> Self:
-        short, fit = are_short(job.fit.texts), job.fit.with_node_names() if settings.node_names else job.fit
+    def create(cls, settings: Settings, context: FitContext) -> Self:
+        short, fit = are_short(context.fit.texts), context.fit.with_node_names() if settings.node_names else context.fit
         epochs = max(_EPOCHS, math.ceil(_FEWEST_STEPS / math.ceil(len(fit) / BATCH)))
         settings = settings.with_defaults(char_ngrams=short, form=short, epochs=epochs)
-        tfidf = telling_ngrams(fit, settings)
-        return cls(settings, tfidf, _blank(tfidf, fit, settings, job.seed))._trained(fit, job)
+        tfidf = select_ngrams(fit, settings)
+        return cls(settings, tfidf, _initial_weights(tfidf, fit, settings, context.seed))._trained(fit, context)
 
-    def carried(self, settings: Settings, job: Job) -> Self:
-        assert job.start
-        fit, source = job.fit.with_node_names() if settings.node_names else job.fit, job.start.source
-        tfidf, columns = self.tfidf.extended(telling_ngrams(fit, settings))
-        weights = _blank(tfidf, fit, settings, job.seed)
+    def warm_start(self, settings: Settings, context: FitContext) -> Self:
+        assert context.start
+        fit, source = context.fit.with_node_names() if settings.node_names else context.fit, context.start.source
+        tfidf, columns = self.tfidf.extend(select_ngrams(fit, settings))
+        weights = _initial_weights(tfidf, fit, settings, context.seed)
         weights.ngrams[columns] = self.weights.ngrams
         weights.nodes[:, source >= 0] = self.weights.nodes[:, source[source >= 0]]
-        return type(self)(settings.with_defaults(epochs=_EPOCHS_TO_GO_ON), tfidf, weights)._trained(fit, job)
+        return type(self)(settings.with_defaults(epochs=_EPOCHS_TO_GO_ON), tfidf, weights)._trained(fit, context)
 
-    def _trained(self, fit: Rows, job: Job) -> Self:
-        descend(self.weights, self.tfidf.vectors(fit.texts), fit.targets, self.settings, job.seed, job.deadline)
+    def _trained(self, fit: Rows, context: FitContext) -> Self:
+        train_weights(
+            self.weights, self.tfidf.vectors(fit.texts), fit.targets, self.settings, context.seed, context.deadline
+        )
         self.weights.ngrams[:] = self.weights.ngrams.astype(np.float16)  # as they are saved
         return self
 
@@ -62,7 +64,7 @@ class BagScorer(Scorer):
         return self.tfidf.vectors(texts) @ ngrams @ nodes[:-1] + nodes[-1]
 
 
-def _blank(tfidf: Tfidf, fit: Rows, settings: Settings, seed: int) -> Weights:
+def _initial_weights(tfidf: Tfidf, fit: Rows, settings: Settings, seed: int) -> Weights:
     """An n-gram that training never reaches stays at zero."""
     space, width = fit.targets.space, settings.width
     nodes = np.random.default_rng(seed).uniform(-1, 1, (width + 1, len(space.tree))) / math.sqrt(width)

@@ -12,7 +12,7 @@ _DOUBT = 2.0  # nats for an n-gram of one row; few rows agree by chance
 _LEAST_FACTOR = 0.05
 
 
-def telling_ngrams(fit: Rows, settings: Settings) -> Tfidf:
+def select_ngrams(fit: Rows, settings: Settings) -> Tfidf:
     """The commonest of those in several rows. One counts for less, the more evenly it is spread over the labels."""
     tfidf = Tfidf.fit(fit.texts, bool(settings.char_ngrams), bool(settings.form))
     present = tfidf.vectors(fit.texts)
@@ -23,4 +23,4 @@ def telling_ngrams(fit: Rows, settings: Settings) -> Tfidf:
     spread = (shares.sum(axis=1) + _DOUBT / rows) / np.log(len(fit.targets.space.tree))
     factors = np.maximum(1 - spread, _LEAST_FACTOR).astype(np.float32) * (rows > 1)
     factors[np.argsort(-rows, kind="stable")[_MOST_WEIGHTS // settings.width :]] = 0
-    return tfidf.reweighted(factors)
+    return tfidf.reweight(factors)

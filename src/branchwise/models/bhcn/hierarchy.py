@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from branchwise.labels.taxonomy import NodePath, Taxonomy, path_text
-from branchwise.support.errors import InputError, quoted
+from branchwise.labels.taxonomy import NodePath, Taxonomy, format_path
+from branchwise.support.errors import InputError, quote
 
 PADDING = ""
 UNKNOWN = -1
@@ -75,7 +75,7 @@ class PerLevelHierarchy:
         for level in found.paths:
             for number, path in enumerate(level):
                 if path and found._numbers[path] != number:
-                    raise InputError(f"The hierarchy's classes have {quoted(path_text(path), 200)} twice.")
+                    raise InputError(f"The hierarchy's classes have {quote(format_path(path), 200)} twice.")
         return found
 
     def to_dict(self, *, matrices: bool = True) -> dict[str, Any]:
@@ -98,7 +98,7 @@ class PerLevelHierarchy:
         depth, rows = len(self.names), []
         for path in map(tuple, paths):
             if path not in self._numbers:
-                raise InputError(f"{quoted(path_text(path), 200)} is not in the hierarchy.")
+                raise InputError(f"{quote(format_path(path), 200)} is not in the hierarchy.")
             padded = path + (PADDING,) * depth
             rows.append([self._numbers.get(padded[: level + 1], UNKNOWN) for level in range(depth)])
         return torch.tensor(rows, dtype=torch.int64).view(-1, depth)

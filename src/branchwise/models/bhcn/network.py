@@ -4,7 +4,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from branchwise.encoders.encoder import text_vectors
+from branchwise.encoders.encoder import encode_batch
 from branchwise.models.bhcn.head import BranchingHead
 from branchwise.models.bhcn.settings import Settings
 from branchwise.support.errors import InputError
@@ -24,7 +24,7 @@ class Bhcn(nn.Module):
 
     def vectors(self, ids: Tensor, mask: Tensor) -> Tensor:
         """Shape (batch, width)."""
-        return text_vectors(self.encoder, self.settings, ids, mask)
+        return encode_batch(self.encoder, self.settings, ids, mask)
 
 
 def encoder_layers(encoder: nn.Module) -> nn.ModuleList:

@@ -13,18 +13,25 @@ import torch.nn.functional as F
 from safetensors.torch import load_file, load_model, save_file, save_model
 from torch import Tensor
 
-from branchwise.encoders.devices import chosen_device, explained_memory, training_precision
-from branchwise.encoders.encoder import carried_encoder, load_encoder, new_encoder, save_encoder
+from branchwise.encoders.devices import choose_device, explain_out_of_memory, training_precision
+from branchwise.encoders.encoder import copy_encoder, load_encoder, prepare_encoder, save_encoder
 from branchwise.encoders.tokens import TokenReader
 from branchwise.labels.space import LabelSpace, Targets
 from branchwise.models.bhcn.hierarchy import PerLevelHierarchy
 from branchwise.models.bhcn.losses import hierarchical_loss, local_loss
 from branchwise.models.bhcn.network import Bhcn, encoder_layers
 from branchwise.models.bhcn.settings import Settings
-from branchwise.models.bhcn.warm_start import carry_head
+from branchwise.models.bhcn.warm_start import copy_head_weights
 from branchwise.models.neural.focal import focal_balanced_loss
-from branchwise.models.neural.scorer import Batch, NetworkScorer, Stage, later_epochs, prior_logits, trained_parameters
-from branchwise.models.scorer import Job
+from branchwise.models.neural.scorer import (
+    Batch,
+    NetworkScorer,
+    Stage,
+    prior_logits,
+    trained_parameters,
+    warm_start_epochs,
+)
+from branchwise.models.scorer import FitContext
 
 _HEAD_FILE, _OPTIMIZER_FILE, _HIERARCHY_FILE = "head.safetensors", "optimizer.safetensors", "hierarchy.json"
 _HEAD_ROWS = 100_000  # bounds the memory of the cached vectors
@@ -55,33 +62,34 @@ class BhcnScorer(NetworkScorer):
         self._classes_in = self.tensor(_classes_in(self.node_of, tree.is_leaf))
 
     @classmethod
-    def create(cls, settings: Settings, job: Job) -> Self:
-        torch.manual_seed(job.seed)
-        return cls._untrained(*new_encoder(settings, job.fit.texts), job)
+    def create(cls, settings: Settings, context: FitContext) -> Self:
+        torch.manual_seed(context.seed)
+        return cls._build(*prepare_encoder(settings, context.fit.texts), context)
 
-    def carried(self, settings: Settings, job: Job) -> Self:
-        assert job.start
-        torch.manual_seed(job.seed)
-        settings = settings.with_defaults(train_minibatch_size=_batch_size(job))
-        steps = math.ceil(len(job.fit) / (settings.train_minibatch_size or 1))
+    def warm_start(self, settings: Settings, context: FitContext) -> Self:
+        assert context.start
+        torch.manual_seed(context.seed)
+        settings = settings.with_defaults(train_minibatch_size=_batch_size(context))
+        steps = math.ceil(len(context.fit) / (settings.train_minibatch_size or 1))
         settings = settings.with_defaults(
-            epochs=later_epochs(steps), head_epochs=_head_epochs(job, 3) * bool((job.start.source < 0).any())
+            epochs=warm_start_epochs(steps),
+            head_epochs=_head_epochs(context, 3) * bool((context.start.source < 0).any()),
         )
-        scorer = self._untrained(settings, *carried_encoder(settings, self.reader, self.network.encoder), job)
-        sources = [job.start.source[nodes] for nodes in scorer.node_of]
-        carry_head(self.network.head, self.node_of, scorer.network.head, sources)
+        scorer = self._build(settings, *copy_encoder(settings, self.reader, self.network.encoder), context)
+        sources = [context.start.source[nodes] for nodes in scorer.node_of]
+        copy_head_weights(self.network.head, self.node_of, scorer.network.head, sources)
         return scorer
 
     @classmethod
-    def _untrained(cls, settings: Settings, reader: TokenReader, encoder: Any, job: Job) -> Self:
-        fit, space = job.fit, job.fit.targets.space
+    def _build(cls, settings: Settings, reader: TokenReader, encoder: Any, context: FitContext) -> Self:
+        fit, space = context.fit, context.fit.targets.space
         settings = settings.with_defaults(
             epochs=5 if len(fit) < 50_000 else 3,
-            train_minibatch_size=_batch_size(job),
-            head_epochs=_head_epochs(job, 10),
+            train_minibatch_size=_batch_size(context),
+            head_epochs=_head_epochs(context, 10),
             frozen_layers=len(encoder_layers(encoder)) // 3,
         )
-        scorer = cls(settings, space, reader, encoder, chosen_device(job.device))
+        scorer = cls(settings, space, reader, encoder, choose_device(context.device))
         if space.multi_path:
             priors = prior_logits(fit).split(space.tree.level_sizes)
             for layer, prior in zip(scorer.network.head.fc_layers, priors, strict=True):
@@ -92,7 +100,7 @@ class BhcnScorer(NetworkScorer):
     def load(cls, folder: Path, settings: Settings, space: LabelSpace, device: str) -> Self:
         own = folder / _HIERARCHY_FILE
         hierarchy = PerLevelHierarchy.from_dict(json.loads(own.read_bytes())) if own.exists() else None
-        scorer = cls(settings, space, *load_encoder(folder, settings), chosen_device(device), hierarchy)
+        scorer = cls(settings, space, *load_encoder(folder, settings), choose_device(device), hierarchy)
         load_model(scorer.network.head, folder / _HEAD_FILE)
         if (folder / _OPTIMIZER_FILE).exists():
             scorer.moments = load_file(folder / _OPTIMIZER_FILE)
@@ -116,15 +124,15 @@ class BhcnScorer(NetworkScorer):
         by_class = F.pad(torch.cat([level.log_softmax(dim=1) for level in output], dim=1), (0, 1))
         return by_class.index_select(1, self._classes_in.flatten()).unflatten(1, self._classes_in.shape).sum(dim=1)
 
-    def stages(self, job: Job) -> Iterator[Stage]:
+    def stages(self, context: FitContext) -> Iterator[Stage]:
         settings, network = self.settings, self.network
-        fit = job.fit.with_node_names() if settings.node_names else job.fit
+        fit = context.fit.with_node_names() if settings.node_names else context.fit
         tokens = self.reader.ids(fit.texts)
         if settings.head_epochs:
-            yield self._head_stage(tokens, fit.targets, job.seed)
+            yield self._head_stage(tokens, fit.targets, context.seed)
 
         def losses(batch: Batch) -> dict[str, Tensor]:
-            return self._losses(network(*self.thinned(tokens, batch)), fit.targets[batch.rows])
+            return self._losses(network(*self.drop_tokens(tokens, batch)), fit.targets[batch.rows])
 
         rates = {
             "encoder_lr": (settings.encoder_lr, trained_parameters(network.encoder)),
@@ -152,7 +160,7 @@ class BhcnScorer(NetworkScorer):
     @torch.no_grad()
     def _vectors(self, tokens: list[np.ndarray]) -> np.ndarray:
         vectors = np.empty((len(tokens), self.network.encoder.config.hidden_size), dtype=np.float32)
-        memory = explained_memory("val_test_minibatch_size", self.settings.val_test_minibatch_size)
+        memory = explain_out_of_memory("val_test_minibatch_size", self.settings.val_test_minibatch_size)
         with memory, training_precision(self.device, self.settings.precision):
             for rows, ids, mask in self.batches_by_length(tokens):
                 vectors[rows] = self.network.vectors(ids, mask).cpu().numpy()
@@ -191,9 +199,9 @@ def _classes_in(node_of: list[np.ndarray], is_leaf: np.ndarray) -> np.ndarray:
     return table
 
 
-def _batch_size(job: Job) -> int:
-    return 64 if len(job.fit) >= 2000 else 16
+def _batch_size(context: FitContext) -> int:
+    return 64 if len(context.fit) >= 2000 else 16
 
 
-def _head_epochs(job: Job, fewest: int) -> int:
-    return max(fewest, math.ceil(20 * fewest / math.ceil(len(job.fit) / _HEAD_BATCH)))
+def _head_epochs(context: FitContext, fewest: int) -> int:
+    return max(fewest, math.ceil(20 * fewest / math.ceil(len(context.fit) / _HEAD_BATCH)))

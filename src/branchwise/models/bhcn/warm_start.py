@@ -11,7 +11,7 @@ _NEW_SCALE = 0.1  # a new class starts quiet, so that the others' scores stay ne
 
 
 @torch.no_grad()
-def carry_head(
+def copy_head_weights(
     old: BranchingHead, old_nodes: Sequence[np.ndarray], new: BranchingHead, sources: Sequence[np.ndarray]
 ) -> None:
     """Per level, `old_nodes` has the old node of each old class, and `sources` that of each new class, or -1."""

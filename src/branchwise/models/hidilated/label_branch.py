@@ -31,7 +31,7 @@ class LabelBranch(nn.Module):
         return F.normalize(self.project_text(text).float()), F.normalize(labels - labels.mean(dim=0))
 
 
-def sampled_pairs(targets: Targets, rngs: Sequence[np.random.Generator]) -> np.ndarray:
+def sample_pairs(targets: Targets, rngs: Sequence[np.random.Generator]) -> np.ndarray:
     """Shape (deepest labels, 5): row, label, its parent, a wrong sibling, a wrong label elsewhere; -1 for none."""
     parent = targets.space.tree.parent
     rows, labels = targets.ends.nonzero()

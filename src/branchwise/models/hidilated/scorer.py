@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from branchwise.encoders.devices import chosen_device
+from branchwise.encoders.devices import choose_device
 from branchwise.encoders.tokens import TokenReader
 from branchwise.labels.space import LabelSpace, Targets
 from branchwise.models.hidilated.gcn import top_down_priors
@@ -19,18 +19,25 @@ from branchwise.models.hidilated.label_branch import (
     joint_loss,
     matching_loss,
     nearer_own_label,
-    sampled_pairs,
+    sample_pairs,
 )
 from branchwise.models.hidilated.network import HiDilated
 from branchwise.models.hidilated.node_head import refuse_large_head
 from branchwise.models.hidilated.path_loss import PathLoss
 from branchwise.models.hidilated.settings import Settings
 from branchwise.models.hidilated.vocabulary import tokenizer_and_table
-from branchwise.models.hidilated.warm_start import carry_weights
+from branchwise.models.hidilated.warm_start import copy_weights
 from branchwise.models.neural.focal import focal_balanced_loss
-from branchwise.models.neural.scorer import Batch, NetworkScorer, Stage, later_epochs, prior_logits, trained_parameters
+from branchwise.models.neural.scorer import (
+    Batch,
+    NetworkScorer,
+    Stage,
+    prior_logits,
+    trained_parameters,
+    warm_start_epochs,
+)
 from branchwise.models.registry import MAX_LENS
-from branchwise.models.scorer import Job, Rows
+from branchwise.models.scorer import FitContext, Rows
 
 _FILE = "weights.safetensors"
 _BATCH = 32
@@ -44,35 +51,37 @@ class HiDilatedScorer(NetworkScorer):
     label_branch: LabelBranch | None = None
 
     @classmethod
-    def create(cls, settings: Settings, job: Job) -> Self:
-        space = job.fit.targets.space
+    def create(cls, settings: Settings, context: FitContext) -> Self:
+        space = context.fit.targets.space
         settings = settings.with_defaults(**_MULTI_PATH) if space.multi_path else settings
         settings = settings.with_defaults(max_len=MAX_LENS["hidilated"], train_minibatch_size=_BATCH)
         assert settings.max_len and settings.train_minibatch_size
         refuse_large_head(len(space.tree), settings)
-        torch.manual_seed(job.seed)
-        tokenizer, table, unknown_id = tokenizer_and_table(settings.embeddings, [*job.fit.texts, *_names(space)])
+        torch.manual_seed(context.seed)
+        tokenizer, table, unknown_id = tokenizer_and_table(settings.embeddings, [*context.fit.texts, *_names(space)])
         reader = TokenReader(tokenizer, settings.max_len, framed=False)
-        reader.warn_of_unknown_tokens(job.fit.texts, unknown_id, "embeddings")
-        settings = settings.with_defaults(epochs=_epochs(reader.ids(job.fit.texts), settings.train_minibatch_size))
-        return cls._untrained(settings, reader, table, job)
+        reader.warn_of_unknown_tokens(context.fit.texts, unknown_id, "embeddings")
+        settings = settings.with_defaults(epochs=_epochs(reader.ids(context.fit.texts), settings.train_minibatch_size))
+        return cls._build(settings, reader, table, context)
 
-    def carried(self, settings: Settings, job: Job) -> Self:
-        assert job.start
+    def warm_start(self, settings: Settings, context: FitContext) -> Self:
+        assert context.start
         settings = settings.with_defaults(max_len=self.reader.max_len, train_minibatch_size=_BATCH)
         assert settings.max_len and settings.train_minibatch_size
         reader = self.reader.with_max_len(settings.max_len)
-        settings = settings.with_defaults(epochs=later_epochs(math.ceil(len(job.fit) / settings.train_minibatch_size)))
-        refuse_large_head(len(job.start.source), settings)
-        torch.manual_seed(job.seed)
+        settings = settings.with_defaults(
+            epochs=warm_start_epochs(math.ceil(len(context.fit) / settings.train_minibatch_size))
+        )
+        refuse_large_head(len(context.start.source), settings)
+        torch.manual_seed(context.seed)
         table = self.network.embedding.weight.detach().to("cpu", copy=True)
-        scorer = self._untrained(settings, reader, table, job)
-        carry_weights(self.network, scorer.network, job.start.source)
+        scorer = self._build(settings, reader, table, context)
+        copy_weights(self.network, scorer.network, context.start.source)
         return scorer
 
     @classmethod
-    def _untrained(cls, settings: Settings, reader: TokenReader, table: Tensor, job: Job) -> Self:
-        fit, space, device = job.fit, job.fit.targets.space, chosen_device(job.device)
+    def _build(cls, settings: Settings, reader: TokenReader, table: Tensor, context: FitContext) -> Self:
+        fit, space, device = context.fit, context.fit.targets.space, choose_device(context.device)
         settings = settings.with_defaults(lambda_1=1 / len(space.tree), lambda_2=1 / len(space.tree))
         named = torch.stack([table[torch.from_numpy(ids)].sum(dim=0) for ids in reader.ids(_names(space))])
         priors = top_down_priors(space.tree.parent, fit.targets.counts())
@@ -93,7 +102,7 @@ class HiDilatedScorer(NetworkScorer):
         )
         network.load_state_dict(weights)
         reader = TokenReader.load(folder, settings.max_len, framed=False)
-        return cls(settings, space, reader, network, chosen_device(device))
+        return cls(settings, space, reader, network, choose_device(device))
 
     def save(self, folder: Path) -> None:
         self.reader.save(folder)
@@ -102,16 +111,16 @@ class HiDilatedScorer(NetworkScorer):
     def node_scores(self, output: tuple[Tensor, Tensor]) -> Tensor:
         return output[0]
 
-    def stages(self, job: Job) -> Iterator[Stage]:
+    def stages(self, context: FitContext) -> Iterator[Stage]:
         settings, network = self.settings, self.network
-        fit = job.fit.with_node_names() if settings.node_names else job.fit
+        fit = context.fit.with_node_names() if settings.node_names else context.fit
         tokens = self.reader.ids(fit.texts)
         objective = _Objective(self)
         tables = [network.embedding.weight, *([network.token_scores.queries] if network.token_scores else [])]
         others = [one for one in trained_parameters(objective) if not any(one is table for table in tables)]
 
         def losses(batch: Batch) -> dict[str, Tensor]:
-            return objective(*self.thinned(tokens, batch), fit.targets[batch.rows], batch.rngs)
+            return objective(*self.drop_tokens(tokens, batch), fit.targets[batch.rows], batch.rngs)
 
         rates = {"lr": (settings.lr, others), "embedding_lr": (settings.embedding_lr, tables)}
         lengths = np.array([len(ids) for ids in tokens])
@@ -156,7 +165,7 @@ class _Objective(nn.Module):
         positive, unknown, nodes = self.tensor(targets.positive), self.tensor(targets.unknown), logits.shape[1]
         terms = {"focal": nodes * focal_balanced_loss(logits, positive, settings.beta, unknown)}
         if self.label_branch is not None:
-            (texts, labels), pairs = self.label_branch(text), self.tensor(sampled_pairs(targets, rngs))
+            (texts, labels), pairs = self.label_branch(text), self.tensor(sample_pairs(targets, rngs))
             terms["joint"] = nodes * settings.lambda_1 * joint_loss(texts, labels, pairs)
             terms["match"] = nodes * settings.lambda_2 * matching_loss(texts, labels, pairs)
         if self.path_loss is not None:

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from branchwise.encoders.attention import attended
+from branchwise.encoders.attention import attend
 from branchwise.models.hidilated.gru import BidirectionalGru
 from branchwise.models.hidilated.mgdc import MGDC
 from branchwise.models.hidilated.settings import HEAD_WIDTH, Settings
@@ -20,7 +20,7 @@ class SelfAttention(nn.Module):
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         """(batch, length, inputs) to (batch, length, outputs)."""
         queries, keys, values = self.project(states).unflatten(2, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
-        return attended(queries, keys, values, mask)
+        return attend(queries, keys, values, mask)
 
 
 class TextEncoder(nn.Module):

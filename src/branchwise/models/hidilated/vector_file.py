@@ -10,7 +10,7 @@ from typing import IO
 
 import numpy as np
 
-from branchwise.support.errors import InputError, listed, quoted
+from branchwise.support.errors import InputError, format_list, quote
 
 _REMEDY = "Each line must hold a word and its numbers. Mend or remove that line, or download the file again."
 
@@ -22,7 +22,7 @@ def is_vector_file(name: str) -> bool:
 def read_vectors(path: Path, wanted: Container[str], first: int) -> dict[str, np.ndarray]:
     """The vectors of the `first` words and of the `wanted` ones, by lower-case word. Every line is checked."""
     try:
-        with _opened(path) as file:
+        with _open_vectors(path) as file:
             vectors = dict(_entries(file, path, wanted, first))
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"Cannot read the embeddings {path}: {error}. Check the path and the download.") from error
@@ -32,7 +32,7 @@ def read_vectors(path: Path, wanted: Container[str], first: int) -> dict[str, np
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
+def _open_vectors(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
     archive = next((part for part in (path, path.parent) if part.suffix.lower() == ".zip"), None)
     if archive is None:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
@@ -42,7 +42,7 @@ def _opened(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
         names = [name for name in bundle.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
         chosen = [name for name in names if archive == path or Path(name).name == path.name]
         if len(chosen) != 1:
-            raise InputError(f"{archive} holds {listed(names)}. Name one: --set embeddings={archive / 'NAME'}")
+            raise InputError(f"{archive} holds {format_list(names)}. Name one: --set embeddings={archive / 'NAME'}")
         with bundle.open(chosen[0]) as file:
             yield file
 
@@ -63,7 +63,7 @@ def _entries(
         word = fields[0].decode(errors="replace").lower()
         if word not in seen and (len(seen) < first or word in wanted):
             if (vector := _numbers(fields[1:])) is None:
-                raise InputError(f"{path}, line {number}: the vector of {quoted(word)} is not all numbers. {_REMEDY}")
+                raise InputError(f"{path}, line {number}: the vector of {quote(word)} is not all numbers. {_REMEDY}")
             seen.add(word)
             yield word, vector
 

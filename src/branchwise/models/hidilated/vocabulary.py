@@ -45,11 +45,11 @@ def _from_encoder(name: str, texts: Sequence[str]) -> tuple[Tokenizer, Tensor, i
     tokenizer = wrapper.backend_tokenizer
     table = encoder.get_input_embeddings().weight.detach()[: tokenizer.get_vocab_size()]
     if isinstance(tokenizer.model, models.WordPiece):
-        tokenizer = _widened(tokenizer, [text for text in texts if not text.isascii()])
+        tokenizer = _widen_vocabulary(tokenizer, [text for text in texts if not text.isascii()])
     return tokenizer, table, wrapper.unk_token_id
 
 
-def _widened(tokenizer: Tokenizer, texts: Sequence[str]) -> Tokenizer:
+def _widen_vocabulary(tokenizer: Tokenizer, texts: Sequence[str]) -> Tokenizer:
     """A WordPiece tokenizer with the characters, and the repeated words, of the scripts that it lacks."""
     if getattr(tokenizer.normalizer, "lowercase", False):
         # BERT's own normalizer strips every combining mark, which are the vowels of many scripts.

@@ -12,7 +12,7 @@ _BY_NODE = {
 }
 
 
-def carry_weights(old: HiDilated, new: HiDilated, source: np.ndarray) -> None:
+def copy_weights(old: HiDilated, new: HiDilated, source: np.ndarray) -> None:
     """`source` has the old node of each new one, or -1."""
     now = torch.from_numpy(np.flatnonzero(source >= 0))
     then, nodes, weights = torch.from_numpy(source)[now], len(old.head.bias), new.state_dict()

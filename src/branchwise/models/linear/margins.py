@@ -23,13 +23,13 @@ def fit_slopes(margins: np.ndarray, targets: Targets) -> np.ndarray:
         return slopes
     rows = slice(rows_to_fit(space, len(slopes)))
     margins, targets, covered = margins[rows], targets[rows], space.levels_covered
-    mixer = path_weights(space, SinglePathDecider.fit([mapped(margins, slopes) * covered], targets).weights[0])
+    mixer = path_weights(space, SinglePathDecider.fit([map_margins(margins, slopes) * covered], targets).weights[0])
     pieces = (np.clip(margins, low, high) * covered for low, high in pairwise([None, *_KNOTS, None]))
     fitted = fit_weights(np.stack([piece @ mixer.T for piece in pieces]) * _USUAL_SLOPE, targets)
     return slopes * np.maximum(fitted, 0.05)  # a flat piece would turn different margins into ties
 
 
-def mapped(margins: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+def map_margins(margins: np.ndarray, slopes: np.ndarray) -> np.ndarray:
     """A margin of 0 stays 0."""
     scores, scratch = margins * float(slopes[0]), np.empty_like(margins)
     offset = 0.0

@@ -14,10 +14,10 @@ from scipy import sparse
 
 from branchwise.features.tfidf import Tfidf, are_short
 from branchwise.labels.space import LabelSpace, Targets
-from branchwise.models.linear.margins import fit_slopes, mapped
+from branchwise.models.linear.margins import fit_slopes, map_margins
 from branchwise.models.linear.settings import Settings
 from branchwise.models.linear.svm import BLANK_BIAS, Prior, fit_svms
-from branchwise.models.scorer import Job, Rows, Scorer
+from branchwise.models.scorer import FitContext, Rows, Scorer
 
 _FILE = "weights.safetensors"
 _ROWS_PER_COST = 50_000  # many rows bear a closer fit
@@ -40,30 +40,30 @@ class LinearScorer(Scorer):
     slopes: np.ndarray
 
     @classmethod
-    def create(cls, settings: Settings, job: Job) -> Self:
-        space = job.fit.targets.space
-        cost = 1.0 if space.multi_path else min(2.0, max(0.5, round(len(job.fit) / _ROWS_PER_COST, 1)))
-        settings = settings.with_defaults(c=cost, char_ngrams=are_short(job.fit.texts))
-        fit = job.fit.with_node_names() if settings.node_names else job.fit
-        return cls._fitted(settings, job, fit, Tfidf.fit(fit.texts, bool(settings.char_ngrams)))
+    def create(cls, settings: Settings, context: FitContext) -> Self:
+        space = context.fit.targets.space
+        cost = 1.0 if space.multi_path else min(2.0, max(0.5, round(len(context.fit) / _ROWS_PER_COST, 1)))
+        settings = settings.with_defaults(c=cost, char_ngrams=are_short(context.fit.texts))
+        fit = context.fit.with_node_names() if settings.node_names else context.fit
+        return cls._fit(settings, context, fit, Tfidf.fit(fit.texts, bool(settings.char_ngrams)))
 
-    def carried(self, settings: Settings, job: Job) -> Self:
+    def warm_start(self, settings: Settings, context: FitContext) -> Self:
         """The SVMs are drawn towards the earlier weights, in place of zero."""
-        assert job.start
-        fit = job.fit.with_node_names() if settings.node_names else job.fit
-        tfidf, columns = self.tfidf.extended(Tfidf.fit(fit.texts, bool(settings.char_ngrams)))
+        assert context.start
+        fit = context.fit.with_node_names() if settings.node_names else context.fit
+        tfidf, columns = self.tfidf.extend(Tfidf.fit(fit.texts, bool(settings.char_ngrams)))
         known = self.weights.tocoo()
         shape = tfidf.width, len(self.biases) + 1  # the last SVM is a blank one, for new nodes
         weights = sparse.csc_array((known.data, (columns[known.row], known.col)), shape)
-        earlier = np.where(job.start.source >= 0, self.svm_of[job.start.source], len(self.biases))
+        earlier = np.where(context.start.source >= 0, self.svm_of[context.start.source], len(self.biases))
         prior = Prior(weights[:, earlier], np.append(self.biases, np.float32(BLANK_BIAS))[earlier])
-        return self._fitted(settings.with_defaults(epochs=_EPOCHS_TO_GO_ON), job, fit, tfidf, prior, earlier)
+        return self._fit(settings.with_defaults(epochs=_EPOCHS_TO_GO_ON), context, fit, tfidf, prior, earlier)
 
     @classmethod
-    def _fitted(
+    def _fit(
         cls,
         settings: Settings,
-        job: Job,
+        context: FitContext,
         fit: Rows,
         tfidf: Tfidf,
         prior: Prior | None = None,
@@ -82,11 +82,13 @@ class LinearScorer(Scorer):
             c=settings.c,
             epochs=settings.epochs,
             prune=settings.prune,
-            seed=job.seed,
-            deadline=job.deadline,
+            seed=context.seed,
+            deadline=context.deadline,
         )
         scorer = cls(settings, space, tfidf, weights, biases, svm_of, np.empty(0))
-        return replace(scorer, slopes=fit_slopes(scorer._margins(job.choose.texts)[:, svm_of], job.choose.targets))
+        return replace(
+            scorer, slopes=fit_slopes(scorer._margins(context.choose.texts)[:, svm_of], context.choose.targets)
+        )
 
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace, device: str) -> Self:
@@ -104,7 +106,7 @@ class LinearScorer(Scorer):
         by_svm = np.empty((len(self.biases), len(texts)), dtype=np.float32)
 
         def fill(rows: slice) -> None:
-            by_svm[:, rows] = mapped(self._margins(texts[rows]), self.slopes).T
+            by_svm[:, rows] = map_margins(self._margins(texts[rows]), self.slopes).T
 
         size = max(_ROWS_FOR_A_THREAD, math.ceil(len(texts) / _THREADS))
         with ThreadPoolExecutor(_THREADS) as pool:  # NumPy and SciPy release the interpreter's lock

@@ -11,9 +11,9 @@ import onnxruntime
 import psutil
 
 from branchwise.encoders.settings import EncoderSettings
-from branchwise.encoders.tokens import TokenReader, padded
+from branchwise.encoders.tokens import TokenReader, pad_tokens
 from branchwise.labels.space import LabelSpace
-from branchwise.models.scorer import Job, Scorer
+from branchwise.models.scorer import FitContext, Scorer
 
 INPUTS, OUTPUT = ("ids", "mask"), "scores"
 
@@ -37,11 +37,11 @@ class OnnxScorer(Scorer):
         self._pool = ThreadPoolExecutor(self._threads)
 
     @classmethod
-    def create(cls, settings: Any, job: Job) -> Self:
+    def create(cls, settings: Any, context: FitContext) -> Self:
         raise TypeError("An exported model cannot be trained.")
 
-    def carried(self, settings: Any, job: Job) -> Self:
-        return self.create(settings, job)
+    def warm_start(self, settings: Any, context: FitContext) -> Self:
+        return self.create(settings, context)
 
     @classmethod
     def load(cls, folder: Path, settings: Any, space: LabelSpace, device: str) -> Self:
@@ -56,7 +56,7 @@ class OnnxScorer(Scorer):
         tokens, scores = self.reader.ids(texts), np.empty((len(texts), len(self.space.tree)), dtype=np.float32)
 
         def fill(rows: np.ndarray) -> None:
-            scores[rows] = self.batch_scores(*padded([tokens[row] for row in rows]))
+            scores[rows] = self.batch_scores(*pad_tokens([tokens[row] for row in rows]))
 
         batches = _even_batches(np.array([len(ids) for ids in tokens]), self._threads)
         list((self._pool.map if len(batches) > 1 else map)(fill, batches))

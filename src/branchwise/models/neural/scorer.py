@@ -12,10 +12,10 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from branchwise.encoders.devices import explained_memory
-from branchwise.encoders.tokens import TokenReader, batches_by_length, padded
+from branchwise.encoders.devices import explain_out_of_memory
+from branchwise.encoders.tokens import TokenReader, batches_by_length, pad_tokens
 from branchwise.labels.space import LabelSpace
-from branchwise.models.scorer import Job, Rows, Scorer
+from branchwise.models.scorer import FitContext, Rows, Scorer
 
 _STEPS_TO_GO_ON, _EPOCHS_TO_GO_ON = 100, 5
 
@@ -61,7 +61,7 @@ class NetworkScorer(Scorer):
         self.network = network.to(device).eval()
 
     @abstractmethod
-    def stages(self, job: Job) -> Iterator[Stage]:
+    def stages(self, context: FitContext) -> Iterator[Stage]:
         """Each is trained before the next is asked for. The last one's module holds every weight that changes."""
 
     @property
@@ -80,7 +80,7 @@ class NetworkScorer(Scorer):
     def scores(self, texts: Sequence[str]) -> np.ndarray:
         self.network.eval()
         scores = np.empty((len(texts), len(self.space.tree)), dtype=np.float32)
-        with explained_memory("val_test_minibatch_size", self.settings.val_test_minibatch_size):
+        with explain_out_of_memory("val_test_minibatch_size", self.settings.val_test_minibatch_size):
             for rows, ids, mask in self.batches_by_length(self.reader.ids(texts)):
                 scores[rows] = self.node_scores(self.network(ids, mask)).float().cpu().numpy()
         return scores
@@ -90,10 +90,10 @@ class NetworkScorer(Scorer):
         for rows, ids, mask in batches_by_length(tokens, self.settings.val_test_minibatch_size):
             yield rows, self.tensor(ids), self.tensor(mask)
 
-    def thinned(self, tokens: Sequence[np.ndarray], batch: Batch) -> tuple[Tensor, Tensor]:
+    def drop_tokens(self, tokens: Sequence[np.ndarray], batch: Batch) -> tuple[Tensor, Tensor]:
         """The batch's token ids and mask, without a random share of the tokens."""
         share, pairs = self.settings.token_dropout, zip(batch.rows, batch.rngs, strict=True)
-        ids, mask = padded([self.reader.thinned(tokens[row], share, rng) for row, rng in pairs])
+        ids, mask = pad_tokens([self.reader.drop_tokens(tokens[row], share, rng) for row, rng in pairs])
         return self.tensor(ids), self.tensor(mask)
 
     def tensor(self, array: np.ndarray | sparse.csr_array) -> Tensor:
@@ -104,7 +104,7 @@ def trained_parameters(*modules: nn.Module) -> list[nn.Parameter]:
     return [parameter for module in modules for parameter in module.parameters() if parameter.requires_grad]
 
 
-def later_epochs(steps_per_epoch: int) -> int:
+def warm_start_epochs(steps_per_epoch: int) -> int:
     """For a network that is already trained: one, or a few when the rows are few."""
     return min(_EPOCHS_TO_GO_ON, math.ceil(_STEPS_TO_GO_ON / steps_per_epoch))
 

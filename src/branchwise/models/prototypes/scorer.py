@@ -11,13 +11,13 @@ from safetensors.torch import load_file, save_file
 from scipy import sparse
 from torch import Tensor, nn
 
-from branchwise.encoders.devices import chosen_device, training_precision
-from branchwise.encoders.encoder import carried_encoder, load_encoder, new_encoder, save_encoder, text_vectors
+from branchwise.encoders.devices import choose_device, training_precision
+from branchwise.encoders.encoder import copy_encoder, encode_batch, load_encoder, prepare_encoder, save_encoder
 from branchwise.encoders.tokens import TokenReader
 from branchwise.labels.space import LabelSpace
 from branchwise.models.neural.scorer import NetworkScorer, Stage
 from branchwise.models.prototypes.settings import Settings
-from branchwise.models.scorer import Job, telling_texts
+from branchwise.models.scorer import FitContext, node_texts
 from branchwise.support.progress import Deadline, log, progress
 
 _FILE = "prototypes.safetensors"
@@ -38,23 +38,23 @@ class Prototypes(nn.Module):
         self.register_buffer("directions", torch.zeros(nodes, encoder.config.hidden_size))
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
-        return F.normalize(text_vectors(self.encoder, self.settings, ids, mask))
+        return F.normalize(encode_batch(self.encoder, self.settings, ids, mask))
 
 
 class PrototypeScorer(NetworkScorer):
     network: Prototypes
 
     def __init__(self, settings: Settings, reader: TokenReader, encoder: Any, space: LabelSpace, device: str) -> None:
-        super().__init__(settings, space, reader, Prototypes(encoder, len(space.tree), settings), chosen_device(device))
+        super().__init__(settings, space, reader, Prototypes(encoder, len(space.tree), settings), choose_device(device))
 
     @classmethod
-    def create(cls, settings: Settings, job: Job) -> Self:
-        return cls(*new_encoder(settings, job.fit.texts), job.fit.targets.space, job.device)
+    def create(cls, settings: Settings, context: FitContext) -> Self:
+        return cls(*prepare_encoder(settings, context.fit.texts), context.fit.targets.space, context.device)
 
-    def carried(self, settings: Settings, job: Job) -> Self:
-        assert job.start
-        encoder = carried_encoder(settings, self.reader, self.network.encoder)
-        scorer, source = type(self)(settings, *encoder, job.fit.targets.space, job.device), job.start.source
+    def warm_start(self, settings: Settings, context: FitContext) -> Self:
+        assert context.start
+        encoder = copy_encoder(settings, self.reader, self.network.encoder)
+        scorer, source = type(self)(settings, *encoder, context.fit.targets.space, context.device), context.start.source
         scorer.network.centre.copy_(self.network.centre)
         scorer.network.directions.copy_(self.network.directions[source] * self.tensor(source >= 0)[:, None])
         return scorer
@@ -78,19 +78,19 @@ class PrototypeScorer(NetworkScorer):
                 cosines = cosines.scatter_reduce(1, parents, cosines[:, level], "amax")
         return _SLOPE * (cosines - _EVEN_ODDS) * self.tensor(self.space.levels_covered)
 
-    def stages(self, job: Job) -> Iterator[Stage]:
+    def stages(self, context: FitContext) -> Iterator[Stage]:
         """There are none: the directions are set here. An earlier one counts for as many rows as made it."""
-        rng, fit, network = np.random.default_rng(job.seed), job.fit, self.network
+        rng, fit, network = np.random.default_rng(context.seed), context.fit, self.network
         names, marks = _node_texts(self.space)
         named = 0.0
         if self.settings.node_names and names:
-            for_names = Deadline(job.deadline.seconds_left() / 2)
+            for_names = Deadline(context.deadline.seconds_left() / 2)
             named = self.settings.name_weight * self._centred_sums("names", names, marks, rng, for_names)[0]
-        centre = network.centre.cpu().numpy() if job.start else None
-        sums, centre = self._centred_sums("texts", fit.texts, fit.targets.positive, rng, job.deadline, centre)
+        centre = network.centre.cpu().numpy() if context.start else None
+        sums, centre = self._centred_sums("texts", fit.texts, fit.targets.positive, rng, context.deadline, centre)
         directions = F.normalize(self.tensor(sums + named), eps=1e-3)  # rounding is no direction
-        if job.start:
-            now, before = (self.tensor(rows)[:, None] for rows in (fit.targets.counts(), job.start.rows))
+        if context.start:
+            now, before = (self.tensor(rows)[:, None] for rows in (fit.targets.counts(), context.start.rows))
             directions = F.normalize((now + 1e-3) * directions + before * network.directions, eps=1e-6)
         network.centre.copy_(self.tensor(centre))
         network.directions.copy_(directions)
@@ -129,7 +129,7 @@ class PrototypeScorer(NetworkScorer):
 def _node_texts(space: LabelSpace) -> tuple[list[str], sparse.csr_array]:
     """Each node's name and description, and marks of the shape (texts, nodes)."""
     texts = [
-        ". ".join(telling_texts(name, node.description)) for name, node in zip(space.names(), space.tree, strict=True)
+        ". ".join(node_texts(name, node.description)) for name, node in zip(space.names(), space.tree, strict=True)
     ]
     nodes = [node for node, text in enumerate(texts) if text]
     return [texts[node] for node in nodes], sparse.eye_array(len(texts), dtype=bool, format="csr")[nodes]

@@ -5,7 +5,7 @@ import numpy as np
 _BATCHES_PER_POOL = 8  # a larger pool saves little more padding, and ties a batch's classes to its length
 
 
-def shuffled_batches(lengths: np.ndarray, size: int, by_length: bool, rng: np.random.Generator) -> list[np.ndarray]:
+def shuffle_batches(lengths: np.ndarray, size: int, by_length: bool, rng: np.random.Generator) -> list[np.ndarray]:
     """One epoch: every row once. With `by_length`, a batch's rows are of similar length."""
     order = rng.permutation(len(lengths))
     if by_length:

@@ -12,14 +12,14 @@ from branchwise.training.saved_run import Snapshot
 _CHUNK = 512
 
 
-def cached_vectors(
+def cache_vectors(
     name: str, stage: Stage, deadline: Deadline, plan: Plan, stopping: Callable[[], bool]
 ) -> np.ndarray | None:
     """Of the first rows only, when all would take over half of the time left."""
     if stage.cached is None:
         return None
-    team, key, rows, kept_back = plan.team, f"{name}.vectors", len(stage.lengths), deadline.seconds_left() / 2
-    saved = team.shared(plan.saved.snapshot(key))
+    processes, key, rows, kept_back = plan.processes, f"{name}.vectors", len(stage.lengths), deadline.seconds_left() / 2
+    saved = processes.broadcast(plan.saved.snapshot(key))
     chunks, ended = ([saved.arrays["vectors"]], saved.record["ended"]) if saved else ([], False)
     read = sum(map(len, chunks))
 
@@ -28,9 +28,9 @@ def cached_vectors(
 
     with progress("Reading the texts") as report:
         while not ended:
-            own = stage.cached(team.own_part(np.arange(read, min(read + _CHUNK, rows))))
+            own = stage.cached(processes.local_rows(np.arange(read, min(read + _CHUNK, rows))))
             mine = own, deadline.seconds_left() < kept_back, stopping()
-            parts, late, stops = zip(*team.gathered(mine), strict=True)
+            parts, late, stops = zip(*processes.gather(mine), strict=True)
             chunks += parts
             read += sum(map(len, parts))
             ended = read == rows or late[0]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def deferred_interrupts() -> Iterator[Callable[[], bool]]:
+def defer_interrupts() -> Iterator[Callable[[], bool]]:
     """Yield a function that tells whether a stop was asked for. A second Ctrl-C interrupts at once."""
     asked: set[int] = set()
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from branchwise.decisions.decider import fit_decider
 from branchwise.models.neural.scorer import NetworkScorer, Stage
-from branchwise.models.scorer import Job, Rows
+from branchwise.models.scorer import FitContext, Rows
 from branchwise.support.progress import log, progress
-from branchwise.support.schedule import Pace
-from branchwise.training.networks.batching import shuffled_batches
-from branchwise.training.networks.cached_vectors import cached_vectors
-from branchwise.training.networks.interrupts import deferred_interrupts
+from branchwise.support.schedule import Schedule
+from branchwise.training.networks.batching import shuffle_batches
+from branchwise.training.networks.cached_vectors import cache_vectors
+from branchwise.training.networks.interrupts import defer_interrupts
 from branchwise.training.networks.stepper import Stepper
 from branchwise.training.options import Plan
 from branchwise.training.saved_run import Snapshot
@@ -35,21 +35,21 @@ class History:
     diagnostics: dict[str, float] = field(default_factory=dict)
 
 
-def train_network(name: str, scorer: NetworkScorer, job: Job, plan: Plan) -> History:
+def train_network(name: str, scorer: NetworkScorer, job: FitContext, plan: Plan) -> History:
     """Train in place. The scorer ends with the weights of its best epoch on the choose rows."""
-    saved = plan.team.shared(plan.saved.snapshot(name))
+    saved = plan.processes.broadcast(plan.saved.snapshot(name))
     history = History(**saved.record["history"]) if saved else History()
     watched = job.choose.subset(np.arange(min(len(job.choose), _WATCHED_ROWS)))
     for number, stage in enumerate(scorer.stages(job)):
         if saved and number < saved.record["stage"]:
             continue
-        with deferred_interrupts() if plan.saved.folder or plan.team.size > 1 else nullcontext(bool) as stopping:
+        with defer_interrupts() if plan.saved.folder or plan.processes.size > 1 else nullcontext(bool) as stopping:
             run = StageRun(name, number, scorer, stage, job, plan, history, stopping)
             run.begin(saved)
             saved = None
             run.finish(watched)
     history.cut_by_time_limit |= not history.epochs and job.deadline.seconds_left() < 0
-    if len(watched) and plan.team.leads:
+    if len(watched) and plan.processes.is_leader:
         history.diagnostics = scorer.diagnostics(watched, np.random.default_rng(job.seed))
     if history.cut_by_time_limit:
         log.warning("The time limit shortened training. A longer --time-limit may give a better model.")
@@ -69,30 +69,30 @@ class StageRun:
         number: int,
         scorer: NetworkScorer,
         stage: Stage,
-        job: Job,
+        job: FitContext,
         plan: Plan,
         history: History,
         stopping: Callable[[], bool],
     ) -> None:
         self.name, self.number, self.scorer, self.stage = name, number, scorer, stage
         self.plan, self.history, self.stopping = plan, history, stopping
-        cached = cached_vectors(name, stage, job.deadline, plan, stopping)
-        self.stepper = Stepper(scorer, stage, plan.team, None if cached is None else scorer.tensor(cached))
+        cached = cache_vectors(name, stage, job.deadline, plan, stopping)
+        self.stepper = Stepper(scorer, stage, plan.processes, None if cached is None else scorer.tensor(cached))
         self.lengths = stage.lengths if cached is None else stage.lengths[: len(cached)]
         self.per_epoch = math.ceil(len(self.lengths) / stage.batch_size)
         seconds = job.deadline.seconds_left() * (_TIME_FOR_FINAL_STAGE if stage.final else _TIME_FOR_EARLY_STAGE)
-        self.pace = Pace(stage.epochs * self.per_epoch, plan.team.shared(seconds))
+        self.pace = Schedule(stage.epochs * self.per_epoch, plan.processes.broadcast(seconds))
         self.sums: dict[str, float] = {}  # of this epoch so far: rows, seconds, and each loss term
         self.best: dict[str, np.ndarray] = {}
         self._clock = time.monotonic()
 
     def begin(self, saved: Snapshot | None) -> None:
         if saved:
-            self.pace, self.sums = Pace(**saved.record["pace"]), saved.record["sums"]
+            self.pace, self.sums = Schedule(**saved.record["pace"]), saved.record["sums"]
             self.best = {key.removeprefix(_BEST): one for key, one in saved.arrays.items() if key.startswith(_BEST)}
             self.stepper.restore(saved.arrays)
-        elif self.plan.team.size > 1:
-            self.stepper.restore(self.plan.team.shared(self.stepper.arrays()))
+        elif self.plan.processes.size > 1:
+            self.stepper.restore(self.plan.processes.broadcast(self.stepper.arrays()))
 
     def finish(self, watched: Rows) -> None:
         history, settings = self.history, self.scorer.settings
@@ -117,12 +117,12 @@ class StageRun:
         pace, settings, seed = self.pace, self.scorer.settings, (self.plan.seed, self.number)
         epoch, done = divmod(pace.step, self.per_epoch)
         order = np.random.default_rng([*seed, epoch])
-        for rows in shuffled_batches(self.lengths, self.stage.batch_size, settings.sort_by_length, order)[done:]:
+        for rows in shuffle_batches(self.lengths, self.stage.batch_size, settings.sort_by_length, order)[done:]:
             started = time.monotonic()
             own = self.stepper.step(rows, (*seed, epoch, pace.step + 1), pace.rate(settings.schedule))
             before, self._clock = self._clock, time.monotonic()
             mine = own, self._clock - before, self.plan.saved.due, self.stopping()
-            shares, seconds, due, stops = zip(*self.plan.team.gathered(mine), strict=True)
+            shares, seconds, due, stops = zip(*self.plan.processes.gather(mine), strict=True)
             terms = {name: sum(share.get(name, 0) for share in shares) for name in shares[0]}
             self.stepper.require_finite(sum(terms.values()), pace.step + 1)
             added = {name: term * len(rows) for name, term in terms.items()}
@@ -148,7 +148,7 @@ class StageRun:
             if not alone:
                 # Calibrated first: raw log-loss rises from overconfidence long before the answers stop improving.
                 loss = fit_decider(scores, watched.targets).log_loss(scores, watched.targets)
-                figures["choose_loss"] = self.plan.team.shared(loss)
+                figures["choose_loss"] = self.plan.processes.broadcast(loss)
         if "choose_loss" not in figures or figures["choose_loss"] < lowest:
             history.best_epoch, self.best = len(history.epochs), {}
             if "choose_loss" in figures and not ended:
@@ -161,9 +161,9 @@ class StageRun:
 
     def _scores(self, texts: list[str]) -> np.ndarray:
         """Each row is scored by one process."""
-        team = self.plan.team
-        own = self.scorer.scores([texts[row] for row in team.own_part(np.arange(len(texts)))])
-        scores = np.concatenate(team.gathered(own))
+        processes = self.plan.processes
+        own = self.scorer.scores([texts[row] for row in processes.local_rows(np.arange(len(texts)))])
+        scores = np.concatenate(processes.gather(own))
         self.stepper.require_finite(float(scores.sum()), self.pace.step)
         return scores
 

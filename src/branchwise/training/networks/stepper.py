@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from branchwise.encoders.devices import explained_memory, training_precision
+from branchwise.encoders.devices import explain_out_of_memory, training_precision
 from branchwise.models.neural.scorer import Batch, NetworkScorer, Stage
 from branchwise.support.errors import InputError
-from branchwise.training.processes import Team
+from branchwise.training.processes import ProcessGroup
 
 _WEIGHTS, _MOMENTS = "weights.", "moments."
 
@@ -19,21 +19,27 @@ _WEIGHTS, _MOMENTS = "weights.", "moments."
 class Stepper:
     """Every loss term is a mean over rows, so the parts' gradients, weighted by their rows, sum to the batch's."""
 
-    def __init__(self, scorer: NetworkScorer, stage: Stage, team: Team, cached: Tensor | None) -> None:
-        self.scorer, self.settings, self.stage, self.team, self.cached = scorer, scorer.settings, stage, team, cached
+    def __init__(self, scorer: NetworkScorer, stage: Stage, processes: ProcessGroup, cached: Tensor | None) -> None:
+        self.scorer, self.settings, self.stage, self.processes, self.cached = (
+            scorer,
+            scorer.settings,
+            stage,
+            processes,
+            cached,
+        )
         self.trained = {name: one for name, one in stage.module.named_parameters() if one.requires_grad}
         groups = [{"params": parameters, "peak_lr": rate} for rate, parameters in stage.rates.values() if parameters]
         self.optimizer = torch.optim.AdamW(groups, weight_decay=self.settings.weight_decay, fused=True)
 
     def step(self, rows: np.ndarray, seed: tuple[int, ...], rate: float) -> dict[str, float]:
         """Gives this process's share of each loss term. All that is random in the step follows from `seed`."""
-        own, values = self.team.own_part(rows), Counter[str]()
+        own, values = self.processes.local_rows(rows), Counter[str]()
         most = self.settings.micro_batch_size if self.cached is None else None
         size = min(most or len(rows), max(1, len(own)))
-        torch.manual_seed(int(np.random.default_rng([*seed, self.team.rank]).integers(2**63)))
+        torch.manual_seed(int(np.random.default_rng([*seed, self.processes.rank]).integers(2**63)))
         self.stage.module.train()
         self.optimizer.zero_grad()
-        with explained_memory("micro_batch_size", size):
+        with explain_out_of_memory("micro_batch_size", size):
             for start in range(0, len(own), size):
                 part = own[start : start + size]
                 batch = Batch(part, seed, None if self.cached is None else self.cached[part])
@@ -41,7 +47,7 @@ class Stepper:
                     terms = {name: term * len(part) / len(rows) for name, term in self.stage.losses(batch).items()}
                 torch.stack([term.float() for term in terms.values()]).sum().backward()
                 values.update({name: term.item() for name, term in terms.items()})
-            self.team.sum_gradients(list(self.trained.values()))
+            self.processes.sum_gradients(list(self.trained.values()))
             if self.settings.max_grad_norm:
                 torch.nn.utils.clip_grad_norm_(self.trained.values(), self.settings.max_grad_norm)
             for group in self.optimizer.param_groups:

@@ -14,15 +14,15 @@ from filelock import FileLock
 from optuna.samplers import TPESampler
 from optuna.trial import FrozenTrial, TrialState
 
-from branchwise.bundle.folder import ModelParts, check_target, save_model, stored_manifest
+from branchwise.bundle.folder import Bundle, check_target, read_manifest, save_model
 from branchwise.data.dataset import Dataset
-from branchwise.support.errors import InputError, counted
-from branchwise.support.progress import duration_text, log
+from branchwise.support.errors import InputError, format_count
+from branchwise.support.progress import format_duration, log
 from branchwise.training.identity import digest, run_identity
 from branchwise.training.options import Plan
 from branchwise.training.pipeline import prepared, trained
 from branchwise.training.tuning.space import Space
-from branchwise.training.tuning.study import opened_study
+from branchwise.training.tuning.study import open_study
 
 _LISTED_TRIALS = 10_000  # a space up to this size is walked in a random order, because a sampler would repeat itself
 _RANDOM_TRIALS = 6
@@ -41,8 +41,8 @@ class Search:
         check_target(output, overwrite or self._saved_trial() is not None)
         if not len(prepared(dataset, plan)[0].choose):
             raise InputError("Trials are compared on held-out rows, and there are none. Give more rows, or --valid.")
-        self.study = opened_study(self.name, storage)
-        log.info("The study %s has %s so far.", self.name, counted(len(self.study.trials), "trial"))
+        self.study = open_study(self.name, storage)
+        log.info("The study %s has %s so far.", self.name, format_count(len(self.study.trials), "trial"))
 
     def run(self, trials: int) -> None:
         longest = 0.0
@@ -87,7 +87,7 @@ class Search:
             if trial.should_prune():
                 raise optuna.TrialPruned
 
-        settings, started = self.space.fixed | self._sampled(trial), time.monotonic()
+        settings, started = self.space.fixed | self._sample_settings(trial), time.monotonic()
         trial.set_user_attr("settings", settings)
         try:
             parts = self._trained(settings, after_epoch)
@@ -105,11 +105,13 @@ class Search:
             for key in ("path_accuracy", "micro_f1"):
                 trial.set_user_attr(key, parts.training["held_out"][key])
             done = self.study.tell(trial, parts.training["choose_loss"])
-            log.info("Trial %d: loss %.4f, in %s.", done.number, done.value, duration_text(time.monotonic() - started))
+            log.info(
+                "Trial %d: loss %.4f, in %s.", done.number, done.value, format_duration(time.monotonic() - started)
+            )
             if self._best().number == done.number:
                 self._save(done, parts)
 
-    def _sampled(self, trial: optuna.Trial) -> dict[str, Any]:
+    def _sample_settings(self, trial: optuna.Trial) -> dict[str, Any]:
         """The draw follows from the trial's number, which no other worker, and no earlier sitting, has had."""
         space, number = self.space, trial.number - self.space.own
         if number < 0:
@@ -119,13 +121,13 @@ class Search:
             return space.combination(order[number % len(order)])
         seed = random.Random(f"{self.plan.seed} {number}").getrandbits(32)
         self.study.sampler = TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS)
-        return {name: _suggested(trial, name, distribution) for name, distribution in space.ranges.items()}
+        return {name: _suggest(trial, name, distribution) for name, distribution in space.ranges.items()}
 
     def _plan(self, settings: dict[str, Any]) -> Plan:
         plan = self.plan
         return Plan.checked(plan.model, self.space.fixed | settings, plan.seed, plan.device, None, plan.start)
 
-    def _trained(self, settings: dict[str, Any], after_epoch: Callable[[int, float], None] | None = None) -> ModelParts:
+    def _trained(self, settings: dict[str, Any], after_epoch: Callable[[int, float], None] | None = None) -> Bundle:
         level = log.level
         log.setLevel(max(level, logging.WARNING))
         try:
@@ -138,10 +140,10 @@ class Search:
         return min(finished, key=lambda trial: (trial.value, trial.number))
 
     def _saved_trial(self) -> int | None:
-        tuning = stored_manifest(self.output).get("tuning", {})
+        tuning = read_manifest(self.output).get("tuning", {})
         return tuning["trial"] if tuning.get("study") == self.name else None
 
-    def _save(self, trial: FrozenTrial, parts: ModelParts) -> None:
+    def _save(self, trial: FrozenTrial, parts: Bundle) -> None:
         tuning = {"study": self.name, "trial": trial.number, "settings": trial.user_attrs["settings"]}
         lock = Path(tempfile.gettempdir(), f"branchwise-{digest(str(self.output.resolve()))[:16]}.lock")
         with FileLock(lock):  # workers may share the folder
@@ -149,7 +151,7 @@ class Search:
                 save_model(replace(parts, training=parts.training | {"tuning": tuning}), self.output, overwrite=True)
 
 
-def _suggested(trial: optuna.Trial, name: str, distribution: Any) -> Any:
+def _suggest(trial: optuna.Trial, name: str, distribution: Any) -> Any:
     if isinstance(distribution, optuna.distributions.CategoricalDistribution):
         return trial.suggest_categorical(name, distribution.choices)
     suggest: Any = trial.suggest_int if isinstance(distribution.low, int) else trial.suggest_float

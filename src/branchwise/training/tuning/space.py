@@ -10,7 +10,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 
 from branchwise.io.config_file import read_config
 from branchwise.models.registry import settings_class
-from branchwise.support.errors import InputError, listed, quoted
+from branchwise.support.errors import InputError, format_list, quote
 from branchwise.support.progress import log
 
 _MODES = ("uniform", "log", "choice", "fixed")
@@ -68,15 +68,15 @@ def search_space(model: str, file: Path | None, given: Mapping[str, Any]) -> Spa
     try:
         fixed, modes = _read(model, file) if file else ({}, _DEFAULTS[model])
         ranges = {name: _distribution(model, name, *mode) for name, mode in modes.items()}
-        settings_class(model).parsed(fixed)
+        settings_class(model).parse(fixed)
     except InputError as error:
         raise InputError(str(error) if str(file) in str(error) else f"{file}: {error}") from None
     if file and (held := [name for name in ranges if name in given]):
-        log.warning("Not searching %s, which --set or --config fixes.", listed(held))
+        log.warning("Not searching %s, which --set or --config fixes.", format_list(held))
     ranges = {name: distribution for name, distribution in ranges.items() if name not in given}
     if not ranges:
         raise InputError("Every setting is fixed, so there is nothing to search. Give a --space with a range.")
-    fixed = settings_class(model).parsed(fixed | dict(given)).model_dump(exclude_unset=True)
+    fixed = settings_class(model).parse(fixed | dict(given)).model_dump(exclude_unset=True)
     return Space(fixed, ranges, own=file is None)
 
 
@@ -85,13 +85,13 @@ def _read(model: str, file: Path) -> tuple[dict[str, Any], dict[str, tuple[str, 
     if "range" not in space and "mode" not in space:
         names = [name for name in (model, _PUBLISHED_NAMES.get(model)) if name in space]
         if not names:
-            raise InputError(f'there is no "range", and no space for {model}: only {listed(list(space)) or "{}"}.')
+            raise InputError(f'there is no "range", and no space for {model}: only {format_list(list(space)) or "{}"}.')
         space = space[names[0]]
     if not (isinstance(space, dict) and all(isinstance(space.get(key), dict) for key in ("range", "mode"))):
         raise InputError('a space needs "range" and "mode", each with an entry for every setting to search.')
     ranges, modes = space["range"], space["mode"]
     if lone := sorted(ranges.keys() ^ modes.keys()):
-        raise InputError(f'{quoted(lone[0])} is in only one of "range" and "mode". Put it in both.')
+        raise InputError(f'{quote(lone[0])} is in only one of "range" and "mode". Put it in both.')
     fixed = {name: value for name, value in space.items() if name not in {"display_name", "range", "mode"}}
     fixed = {name: value for name, value in fixed.items() if name not in ranges}
     fixed |= {name: ranges[name] for name, mode in modes.items() if mode == "fixed"}
@@ -100,12 +100,12 @@ def _read(model: str, file: Path) -> tuple[dict[str, Any], dict[str, tuple[str, 
 
 def _distribution(model: str, name: str, mode: str, values: Any) -> BaseDistribution:
     if mode not in _MODES:
-        raise InputError(f"the mode of {quoted(name)} cannot be {quoted(mode)}. Choose one of: {', '.join(_MODES)}.")
+        raise InputError(f"the mode of {quote(name)} cannot be {quote(mode)}. Choose one of: {', '.join(_MODES)}.")
     if not isinstance(values, list) or (not values if mode == "choice" else len(values) != 2):
         wanted = "a list of values" if mode == "choice" else "[lowest, highest]"
-        raise InputError(f"the range of {quoted(name)} cannot be {quoted(values)}. The mode {mode} takes {wanted}.")
+        raise InputError(f"the range of {quote(name)} cannot be {quote(values)}. The mode {mode} takes {wanted}.")
     settings = settings_class(model)
-    values = [getattr(settings.parsed({name: value}), name) for value in values]
+    values = [getattr(settings.parse({name: value}), name) for value in values]
     if mode == "choice":
         return CategoricalDistribution(list(dict.fromkeys(values)))
     field, (low, high) = settings.model_fields[name], values

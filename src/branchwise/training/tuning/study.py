@@ -15,7 +15,7 @@ from branchwise.support.errors import InputError
 _ATTEMPTS = 3  # workers that start together collide while one of them makes the tables
 
 
-def opened_study(name: str, place: str | Path) -> optuna.Study:
+def open_study(name: str, place: str | Path) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     storage = _database(place) if isinstance(place, str) and "://" in place else _journal(Path(place))
     pruner = optuna.pruners.MedianPruner(n_startup_trials=3)
