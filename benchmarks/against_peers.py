@@ -46,7 +46,7 @@ def own_figures(folder: Path, train: Labelled, test: Labelled, save: Path | None
     if save:
         model.save(save / folder.name, overwrite=True)
     score_once = functools.cache(
-        lambda texts: score_members(model._parts, texts)
+        lambda texts: score_members(model._bundle, texts)
     )  # the test rows are answered three ways
     with patch("branchwise.prediction.predict.score_members", lambda _, texts: score_once(tuple(texts))):
         return {"minutes": minutes, **answer_figures(folder, model, test)}

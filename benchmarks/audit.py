@@ -34,8 +34,8 @@ def main() -> None:
     train = read(given.data / given.name / "train.csv")
     swaps, seen = swapped(train.labels, random.Random(0)), []
 
-    def noted(rows, groups):
-        for numbers, decider, scores in score_out_of_fold(rows, groups):
+    def noted(rows):
+        for numbers, decider, scores in score_out_of_fold(rows):
             classes = np.searchsorted(decider.space.leaves, rows.targets.end[numbers])
             seen.append((numbers, classes, decider.outcome_probabilities(scores)))
             yield numbers, decider, scores

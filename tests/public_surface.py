@@ -17,7 +17,7 @@ import branchwise
 import branchwise.nn
 import branchwise.sklearn
 from branchwise.cli.app import app
-from branchwise.models.registry import SCORERS, settings_class
+from branchwise.models.registry import MODELS, model_entry
 
 STORED = ROOT / "tests" / "stored" / "format-1"
 
@@ -60,7 +60,7 @@ def flags():
 
 
 def settings():
-    return (f"setting {model}.{key}" for model in SCORERS for key in settings_class(model).model_fields)
+    return (f"setting {model}.{key}" for model in MODELS for key in model_entry(model).settings_class().model_fields)
 
 
 def keys(name, value):

@@ -7,7 +7,7 @@ import pytest
 from samples import ROOT
 
 import branchwise
-from branchwise.bundle.folder import FORMAT_VERSION
+from branchwise.bundle.manifest import FORMAT_VERSION
 
 STORED = ROOT / "tests" / "stored"
 FOLDERS = sorted(manifest.parent for manifest in STORED.glob("format-*/*/manifest.json"))

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from branchwise.decisions.answers import Answer
 from branchwise.io.cells import cell_text, is_sequence
-from branchwise.labels.taxonomy import NodePath, format_path
+from branchwise.labels.taxonomy import NodePath, format_label, format_path
 from branchwise.models.registry import DEFAULT_MODEL
 from branchwise.training.train import train
 
@@ -47,7 +47,7 @@ class HierarchicalTextClassifier(ClassifierMixin, BaseEstimator):
         self._axes = _axes(rows)
         # One label per row comes back as it was given: an id as an id, a number as a number.
         self._as_given = {cell_text(label): label for label in rows} if self._axes == 1 else {}
-        space = self.classifier_._space
+        space = self.classifier_._bundle.space
         self._columns = np.arange(len(space.taxonomy)) if space.multi_path else space.outcomes
         nodes = [space.taxonomy[number] for number in self._columns]
         self._by_id = any(node.id in self._as_given for node in nodes)
@@ -64,18 +64,18 @@ class HierarchicalTextClassifier(ClassifierMixin, BaseEstimator):
         most = max([1, *(len(answer.predicted) for answer in answers)])
         paths = np.full((len(answers), most, depth), "", dtype=object)
         for row, answer in enumerate(answers):
-            for number, one in enumerate(answer.predicted):
-                paths[row, number, : len(one.path)] = one.path
+            for number, prediction in enumerate(answer.predicted):
+                paths[row, number, : len(prediction.path)] = prediction.path
         return (paths if self._axes == 3 or self.classifier_.multi_path else paths[:, 0]).astype(str)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Shape (rows, `classes_`): the outcomes, which sum to 1, or for several paths every node."""
         check_is_fitted(self)
         nodes, parent = self.classifier_.predict_proba(X), self.classifier_.taxonomy.parent
-        own = nodes.copy()
+        ending_here = nodes.copy()
         if not self.classifier_.multi_path:
-            np.subtract.at(own.T, parent[parent >= 0], nodes.T[parent >= 0])
-        return own[:, self._columns].clip(min=0)
+            np.subtract.at(ending_here.T, parent[parent >= 0], nodes.T[parent >= 0])
+        return ending_here[:, self._columns].clip(min=0)
 
     def score(self, X: Any, y: Any) -> float:
         """Path accuracy: the share of rows whose whole answer is right."""
@@ -88,8 +88,8 @@ class HierarchicalTextClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _one_label(self, answer: Answer) -> Any:
-        labels = [self._label(one.path, one.id) for one in answer.predicted]
-        return labels[0] if len(labels) == 1 else " | ".join(map(str, labels))
+        labels = [self._label(prediction.path, prediction.id) for prediction in answer.predicted]
+        return labels[0] if len(labels) == 1 else format_label(map(str, labels))
 
     def _label(self, path: NodePath, code: str | None) -> Any:
         text = code if self._by_id and code else format_path(path)

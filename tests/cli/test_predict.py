@@ -11,7 +11,8 @@ from python_calamine import CalamineWorkbook
 from samples import read_csv, shop_file, write_csv
 
 import branchwise
-from branchwise.prediction.predict import PredictOptions, predict_stream
+from branchwise.decisions.replies import PredictOptions
+from branchwise.prediction.predict import predict_stream
 
 ADDED = ["predicted", "predicted_id", "confidence", "status"]
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", "{=1}", "<r><t>x</t></r>", "http://example.org"]
@@ -110,7 +111,7 @@ def test_standard_input(new, given):
 
 def test_rows_are_answered_before_the_input_ends(new):
     texts = iter(["tea"] * 100_000)
-    _, first = next(predict_stream(branchwise.load("model")._parts, texts, str, PredictOptions()))
+    _, first = next(predict_stream(branchwise.load("model")._bundle, texts, str, PredictOptions()))
     assert first.answer.id == "12" and len(list(texts)) > 95_000
 
 

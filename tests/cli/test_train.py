@@ -19,7 +19,7 @@ def rows(tmp_path):
     ("options", "message"),
     [
         (["--label", "lable"], 'Did you mean --label "label"'),
-        (["--model", "tree"], "bhcn, hidilated, linear"),
+        (["--model", "tree"], "auto, linear, bag"),
         (["--set", "epoch=3"], "Did you mean epochs?"),
         (["--set", "dropout=1.5"], 'dropout cannot be "1.5"'),
         (["--set", "encoder_lr=nan"], "encoder_lr"),

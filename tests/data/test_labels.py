@@ -4,18 +4,22 @@ import pytest
 
 from branchwise import InputError
 from branchwise.data.dataset import build_dataset
-from branchwise.data.objects import object_entries
 from branchwise.data.options import DataOptions
+from branchwise.io.tables.objects import labelled_table
 from branchwise.labels.taxonomy import Node, Taxonomy
 
 TEA, SAWS = ("Food", "Tea"), ("Tools", "Saws")
 CODED = Taxonomy([Node(("Food",), "11"), Node(TEA, "111"), Node(("Tools",), "31-33"), Node(SAWS, "321")])
 
 
-def examples(labels, taxonomy=None, texts=None, **options):
+def dataset(labels, taxonomy=None, texts=None, **options):
     options = DataOptions(**options)
-    entries = object_entries(["x"] * len(labels) if texts is None else texts, labels, None, options.text)
-    return build_dataset(entries, None, options, taxonomy).train
+    table = labelled_table(["x"] * len(labels) if texts is None else texts, labels, None, options.text, "data")
+    return build_dataset(table, None, options, taxonomy)
+
+
+def examples(*arguments, **options):
+    return dataset(*arguments, **options).train
 
 
 @pytest.mark.parametrize(
@@ -53,14 +57,14 @@ def test_several_paths(label, options):
 
 
 def test_a_bar_without_any_path_is_ambiguous():
-    with pytest.raises(InputError, match=r"--path-sep '\|'.*--multi-sep '\|'"):
+    with pytest.raises(InputError, match=r'path_sep="\|".*multi_sep="\|"'):
         examples(["Food|Tea", "Tools"])
     assert examples(["Food|Tea"], multi_sep="|").labels == [(("Food",), ("Tea",))]
 
 
 def test_a_code_falls_in_its_range():
-    found = examples(["31", "33", "31-33", "34"], CODED)
-    assert (found.labels, found.unknown) == ([(("Tools",),)] * 3, {("34",): [3]})
+    found = dataset(["31", "33", "31-33", "34"], CODED)
+    assert (found.train.labels, found.reports[0].unknown) == ([(("Tools",),)] * 3, {("34",): [3]})
 
 
 def test_unicode_forms_are_one_node():

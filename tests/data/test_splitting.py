@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from samples import seeds
 
+from branchwise.data.corpus import Corpus
 from branchwise.data.splitting import split_rows
 from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Taxonomy
@@ -11,8 +12,8 @@ def sides(texts, names=None, groups=None, seed=0, valid_rows=0):
     """Each row's part: f, c, p, or - for none."""
     labels = [((name,),) for name in names or "a" * len(texts)]
     space = LabelSpace.from_labels(Taxonomy.from_paths(path for (path,) in labels), labels)
-    split, found = split_rows(texts, groups, space.targets(labels), seed, valid_rows), np.full(len(texts), "-")
-    for side, rows in zip("fcp", (split.fit, split.choose, split.promise), strict=True):
+    split, found = split_rows(Corpus(texts, labels, space, groups or []), seed, valid_rows), np.full(len(texts), "-")
+    for side, rows in zip("fcp", (split.training, split.validation, split.proof), strict=True):
         assert (found[rows] == "-").all()
         found[rows] = side
     return found.tolist()
@@ -38,7 +39,7 @@ def test_the_order_of_the_rows_does_not_matter_and_the_seed_does():
     assert sides(texts) == sides(texts[::-1])[::-1] != sides(texts, seed=1)
 
 
-def test_choose_rows_never_take_a_classes_last_row_and_promise_rows_are_blind_to_class():
+def test_validation_rows_never_take_a_classes_last_row_and_proof_rows_are_blind_to_class():
     texts = numbered(3000)
     alone, together = sides(texts, names=texts), sides(texts)
     assert "c" in together and "c" not in alone

@@ -66,8 +66,8 @@ def by_the_equations(checkpoint, tokenizer_folder, phi, pooled=lambda states: st
 
 
 def node_scores(model):
-    scores = model._parts.members["bhcn"].scores(TEXTS)
-    return {"".join(node.path): column for node, column in zip(model._space.tree, scores.T, strict=True)}
+    scores = model._bundle.members["bhcn"].scores(TEXTS)
+    return {"".join(node.path): column for node, column in zip(model._bundle.space.tree, scores.T, strict=True)}
 
 
 def test_a_ktt_checkpoint_gives_the_scores_of_its_equations(cli, ktt, imported, tiny_encoder):

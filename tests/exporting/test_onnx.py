@@ -10,6 +10,7 @@ import pytest
 from samples import ROOT, noisy_shop, shop, shop_file, write_csv
 
 import branchwise
+from branchwise.data.corpus import Corpus
 from branchwise.exporting import onnx_model
 from branchwise.models.neural.onnx import OnnxScorer
 
@@ -39,7 +40,7 @@ def models(tiny, tmp_path_factory):
         patch.setattr(onnx_model, "trace_graph", remembered)
         patch.setattr("branchwise.decisions.blending._WORTH_KEEPING", -1)
         blend = branchwise.train(*rows, valid=valid, settings=settings)
-        blend._parts.decider.weights[1] += 0.3  # so that the network has a say, however little it has learned
+        blend._bundle.decider.weights[1] += 0.3  # so that the network has a say, however little it has learned
         blend.save(folder / "blend")
         own = tiny["hidilated"] | {"epochs": 6}
         branchwise.train(*shop(300, multi_path=True), model="hidilated", settings=own).save(folder / "hidilated")
@@ -92,8 +93,8 @@ def test_a_graph_that_is_wrong_at_another_length_is_not_written(cli, models, mon
 
 
 def test_prototypes_export_on_several_paths(tiny):
-    parts = branchwise.train(*shop(60, multi_path=True), model="prototypes", settings=tiny["prototypes"])._parts
-    exported = replace(parts, members=onnx_model.exported(parts, False, []).members)
+    parts = branchwise.train(*shop(60, multi_path=True), model="prototypes", settings=tiny["prototypes"])._bundle
+    exported = replace(parts, members=onnx_model.export_to_onnx(parts, False, Corpus([])).members)
     np.testing.assert_allclose(
         *(branchwise.Classifier(one).predict_proba(TEXTS) for one in (parts, exported)), atol=1e-4
     )

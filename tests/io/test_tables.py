@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from samples import write_csv
 
 from branchwise import InputError
-from branchwise.data.entries import read_entries
+from branchwise.data.corpus import concatenate, read_windows
 from branchwise.data.options import DataOptions
-from branchwise.io.tables.table import Source
+from branchwise.data.reader import DataReader
 
 CLEAN = [("green tea", "Food > Tea"), ("saw, large", "Tools > Saws")]
 
@@ -23,8 +23,13 @@ cells = words | st.sampled_from(["011", "1.10", "NA", "null", "1e5", "TRUE", "20
 tables = st.lists(st.tuples(cells, cells), min_size=1, max_size=5)
 
 
+def read_corpus(path, **source):
+    return concatenate(read_windows(DataReader(**source).open(path, None, DataOptions())))
+
+
 def read(path, **source):
-    return [(*entry.parts, entry.label) for entry in read_entries(Source(path, **source), DataOptions()).rows]
+    corpus = read_corpus(path, **source)
+    return list(zip(corpus.texts, corpus.written_labels, strict=True))
 
 
 def write_xlsx(path, rows, sheets_before=()):
@@ -94,20 +99,20 @@ def test_numbers_are_the_text_that_a_person_sees(tmp_path):
 def test_a_sheet_is_chosen_by_name(tmp_path):
     path = write_xlsx(tmp_path / "a.xlsx", [["Title"], [], ("Text", "Label"), *CLEAN], sheets_before=["Notes"])
     assert read(path, sheet="rows") == CLEAN
-    with pytest.raises(InputError, match="--sheet chooses among: Notes, Rows"):
+    with pytest.raises(InputError, match="sheet chooses among: Notes, Rows"):
         read(path)
 
 
 def test_line_numbers_count_the_lines_inside_cells(tmp_path):
     path = write_csv(tmp_path / "a.csv", [["Title"], ("text", "label"), ("two\nlines", "a"), [], ("next", "b")])
-    assert [entry.line for entry in read_entries(Source(path), DataOptions()).rows] == [3, 6]
+    assert read_corpus(path).lines == [3, 6]
 
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("a.csv", "", "is empty"),
-        ("a.csv", "text,lable\ntea,a\n", 'Did you mean --label "lable"'),
+        ("a.csv", "text,lable\ntea,a\n", 'Did you mean label_columns "lable"'),
         ("a.csv", "text,label,label\ntea,a,b\n", "several columns named"),
         ("a.csv", "text,label\ntea,a\nsaw, large,b\n", "line 3: 3 cells"),
         ("a.csv", f"text,label\n{'é' * 600_000},a\n", "line 2: .* limit of 1 MiB"),
@@ -128,5 +133,5 @@ def test_a_bad_file_gets_its_cause(tmp_path, name, content, message):
 def test_utf_16_needs_its_encoding(tmp_path):
     (tmp_path / "a.txt").write_text("text\tlabel\ncafé\ta\n", encoding="utf-16")
     assert read(tmp_path / "a.txt", encoding="utf-16") == [("café", "a")]
-    with pytest.raises(InputError, match="--encoding utf-16"):
+    with pytest.raises(InputError, match='encoding="utf-16"'):
         read(tmp_path / "a.txt")

@@ -70,7 +70,7 @@ def test_a_skos_concept_with_two_parents_keeps_one_id(tmp_path):
     [
         ("a.csv", "id,parent,name\n1,,Food\n2,9,Tea\n", 'line 3: the parent "9" has no row'),
         ("a.csv", "id,parent,name\n1,,Food\n1,,Tools\n", 'line 3: the id "1" is also on line 2'),
-        ("a.csv", "x,y\n1,2\n", "--taxonomy-column"),
+        ("a.csv", "x,y\n1,2\n", "taxonomy_columns="),
         ("a.txt", "Food >  > Tea\n", "line 1: .* empty level"),
         ("a.txt", "Food\n  Tea\n", "line 2: levels shown by indenting"),
         ("a.txt", "# nothing\n", "no nodes"),

@@ -39,7 +39,7 @@ def test_the_gradients_are_those_of_torchs_losses(multi_path, paths, seed):
 )
 def test_what_the_form_of_a_text_tells_apart(kind, one, same, other):
     texts = [one, same, other]
-    only = Tfidf({kind: Tfidf.fit(texts, characters=False, form=True).blocks[kind]})
+    only = Tfidf({kind: Tfidf.fit(texts, characters=False, form=True).blocks[kind]}, ())
     together, alone = only.vectors(texts).toarray(), [only.vectors([text]).toarray()[0] for text in texts]
     np.testing.assert_array_equal(together, alone)
     assert together[0].any() and (together[0] == together[1]).all() and (together[0] != together[2]).any()

@@ -113,5 +113,5 @@ def test_published_recipe_runs(cli, tiny_encoder):
 
 
 def test_a_head_that_cannot_fit_is_refused_before_it_is_allocated():
-    with pytest.raises(branchwise.InputError, match="--model hidilated"):
+    with pytest.raises(branchwise.InputError, match='model="hidilated"'):
         BranchingHead(768, [10**6, 10**6], 0.1, "relu")

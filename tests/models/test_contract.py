@@ -7,14 +7,15 @@ import pytest
 from samples import WORDS, shop
 
 import branchwise
+from branchwise.data.corpus import Corpus
 from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Taxonomy
 from branchwise.models.neural.scorer import Batch
-from branchwise.models.registry import SCORERS, scorer_class, settings_class
-from branchwise.models.scorer import FitContext, Rows
+from branchwise.models.registry import MODELS, model_entry
+from branchwise.models.scorer import FitContext
 from branchwise.models.settings import NetworkSettings
 
-NETWORKS = [name for name in SCORERS if issubclass(settings_class(name), NetworkSettings)]
+NETWORKS = [name for name in MODELS if issubclass(model_entry(name).settings_class(), NetworkSettings)]
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["single-path", "multi-path"])
@@ -22,7 +23,7 @@ def multi_path(request):
     return request.param
 
 
-@pytest.fixture(scope="module", params=SCORERS)
+@pytest.fixture(scope="module", params=MODELS)
 def name(request):
     return request.param
 
@@ -48,7 +49,7 @@ def test_a_moved_folder_gives_the_same_probabilities(model, tmp_path):
 
 def test_padding_and_neighbours_change_no_score(model):
     texts = ["tea", "x", "茶", "the large old hacksaw " * 9, "our bagel"]
-    [scorer] = model._parts.members.values()
+    [scorer] = model._bundle.members.values()
     np.testing.assert_allclose(scorer.scores(texts), np.vstack([scorer.scores([text]) for text in texts]), atol=2e-4)
 
 
@@ -77,9 +78,11 @@ def test_every_trained_parameter_gets_a_gradient(network, multi_path, tiny):
     texts, written = shop(30, multi_path=multi_path)
     labels = [tuple(tuple(path.split(" > ")) for path in label.split(" | ")) for label in written]
     space = LabelSpace.from_labels(Taxonomy.from_paths(path for label in labels for path in label), labels)
-    rows = Rows(texts, space.targets(labels))
-    scorer = scorer_class(network).create(
-        settings_class(network)(**tiny[network]), FitContext(rows, rows, device="cpu")
+    rows = Corpus(texts, labels, space)
+    scorer = (
+        model_entry(network)
+        .scorer_class()
+        .create(model_entry(network).settings_class()(**tiny[network]), FitContext(rows, rows, device="cpu"))
     )
     *_, stage = scorer.stages(FitContext(rows, rows))
     sum(stage.losses(Batch(np.arange(30))).values()).backward()

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 def test_a_model_from_a_gpu_gives_the_same_answers_on_a_cpu(name, precision, multi_path, tiny, tmp_path):
     settings = tiny[name] | {"precision": precision}
     model = branchwise.train(*shop(400, multi_path=multi_path), model=name, settings=settings, device="cuda")
-    [scorer] = model._parts.members.values()
+    [scorer] = model._bundle.members.values()
     assert all(weights.is_cuda for weights in scorer.network.parameters())
     texts, labels = shop(100, multi_path=multi_path, seed=1)
     assert model.evaluate(texts, labels)["micro_f1"] > 0.9
@@ -31,7 +31,7 @@ def test_a_full_gpu_names_the_setting_to_lower():
 
     too_much = 2 * torch.cuda.get_device_properties(0).total_memory
     with (
-        pytest.raises(branchwise.InputError, match="micro_batch_size=16"),
+        pytest.raises(branchwise.InputError, match='"micro_batch_size": 16'),
         explain_out_of_memory("micro_batch_size", 32),
     ):
         torch.empty(too_much, dtype=torch.uint8, device="cuda")

@@ -165,7 +165,7 @@ def test_size_is_linear_in_the_nodes():
 
 
 def test_a_dense_readout_that_cannot_fit_is_refused():
-    with pytest.raises(branchwise.InputError, match="readout=node"):
+    with pytest.raises(branchwise.InputError, match='"readout": "node"'):
         refuse_large_head(100_000, Settings(readout="dense"))
 
 

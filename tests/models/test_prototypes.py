@@ -29,7 +29,7 @@ def test_scores_follow_the_documented_formula(tiny):
     directions = unit(below @ (rows - rows.mean(axis=0)) + 2 * (named - named.mean(axis=0)))
     levels = np.array([2 if name == "drill" else 1 for name in names])
     expected = 10 * (directions @ unit(new - rows.mean(axis=0)) - 0.35) * levels
-    np.testing.assert_allclose(model._parts.members["prototypes"].scores(["best sencha"])[0], expected, atol=1e-3)
+    np.testing.assert_allclose(model._bundle.members["prototypes"].scores(["best sencha"])[0], expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("saws", [Node(("Tools", "saw")), Node(("Tools", "4711"), description="hacksaw")])

@@ -43,11 +43,11 @@ def test_ray_gives_the_local_engines_files_and_names_a_bad_one(cli, folder, monk
 
 
 def test_a_worker_loads_the_model_once(cli, folder, monkeypatch):
-    from branchwise.prediction import files, ray_engine
+    from branchwise.prediction import file_tasks, ray_engine
 
-    loads, load = [], ray_engine.load_model
-    monkeypatch.setattr(ray_engine, "load_model", lambda *arguments: loads.append(1) or load(*arguments))
+    loads, load = [], file_tasks.load_model
+    monkeypatch.setattr(file_tasks, "load_model", lambda *arguments: loads.append(1) or load(*arguments))
     monkeypatch.setattr(ray_engine.log, "handlers", [])
-    tasks = files.plan_tasks(folder, Path("out"), None, False)
-    worker = ray_engine._Worker(MODEL, files.Question((), *[None] * 6), tasks)
+    tasks = file_tasks.plan_tasks(folder, Path("out"), None, False)
+    worker = ray_engine._Worker(MODEL, file_tasks.FileOptions(), tasks)
     assert [worker({"id": number})["rows"] for number in range(3)] == [50, 300, 3] and len(loads) == 1

@@ -84,4 +84,4 @@ def test_a_group_counts_once(cli, linear):
     write_csv(Path("more.csv"), [("text", "label", "maker"), *rows])
     cli("calibrate", "model", "more.csv", "-o", "new", "--group", "maker")
     calibrated = branchwise.load("new")
-    assert len(calibrated._parts.control.promise) * 20 == calibrated.manifest["rows"]["promise"]
+    assert calibrated.proof_rows * 20 == calibrated.manifest["rows"]["promise"]

@@ -15,7 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from samples import noisy_shop
 
 from branchwise.models.linear.scorer import LinearScorer
-from branchwise.serving import server
+from branchwise.serving import serve
 from branchwise.serving.app import create_app
 
 
@@ -135,7 +135,7 @@ def test_waiting_requests_share_a_batch_that_one_cannot_spoil_and_the_queue_is_b
         return scores(self, texts)
 
     async def requests():
-        transport = httpx.ASGITransport(create_app(served_model[1]._parts, "digest", None))
+        transport = httpx.ASGITransport(create_app(served_model[1]._bundle, "digest", None))
         async with httpx.AsyncClient(transport=transport, base_url="http://here") as client:
             sent = []
             for texts in (["first"], ["tea"], ["poison"], ["saw"], *[["x"] * 1024] * 4):
@@ -154,9 +154,9 @@ def test_waiting_requests_share_a_batch_that_one_cannot_spoil_and_the_queue_is_b
 
 def test_leaving_loopback_without_a_token_warns_and_a_taken_port_is_named(cli, served_model, address, monkeypatch):
     assert "--port" in cli("serve", served_model[0], "--port", httpx.URL(address).port, status=2).err
-    monkeypatch.setattr(server, "run", lambda *_: None)
+    monkeypatch.setattr(serve, "run_server", lambda *_: None)
     assert "BRANCHWISE_TOKEN" not in cli("serve", served_model[0], "--port", 0).err
-    monkeypatch.setattr(server, "is_loopback", lambda _: False)
+    monkeypatch.setattr(serve, "is_loopback", lambda _: False)
     assert "BRANCHWISE_TOKEN" in cli("serve", served_model[0], "--port", 0).err
 
 

@@ -9,11 +9,11 @@ from branchwise.decisions.blending import choose_blend
 from branchwise.encoders import language
 from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Taxonomy
-from branchwise.training.options import Plan
+from branchwise.training.options import check_train_options
 
 
 def test_a_bare_key_reaches_every_member_that_has_it():
-    settings = Plan.checked("auto", {"bhcn.epochs": 7, "epochs": 2, "c": 3}, 0, "cpu", None).settings
+    settings = check_train_options("auto", {"bhcn.epochs": 7, "epochs": 2, "c": 3}, 0, "cpu", None).settings
     assert [settings[name].epochs for name in ("bhcn", "hidilated", "linear")] == [7, 2, 2]
     assert settings["linear"].c == 3
 
@@ -21,7 +21,7 @@ def test_a_bare_key_reaches_every_member_that_has_it():
 @pytest.mark.parametrize("key", ["bhcn.c", "tree.epochs", "colour"])
 def test_a_key_that_reaches_no_member_is_refused(key):
     with pytest.raises(branchwise.InputError, match="setting"):
-        Plan.checked("auto", {key: 1}, 0, "cpu", None)
+        check_train_options("auto", {key: 1}, 0, "cpu", None)
 
 
 @pytest.mark.parametrize("multi_path", [False, True])

@@ -30,7 +30,7 @@ def test_early_stopping_keeps_the_best_weights(tiny, monkeypatch):
 
 @pytest.mark.parametrize(("model", "rate"), [("bhcn", "encoder_lr"), ("hidilated", "lr")])
 def test_a_loss_that_is_not_finite_names_the_setting_to_lower(tiny, model, rate):
-    with pytest.raises(branchwise.InputError, match=f"not finite.*--set {rate}="):
+    with pytest.raises(branchwise.InputError, match=f'not finite.*settings=."{rate}'):
         branchwise.train(*shop(100), model=model, settings=tiny[model] | {rate: 1e30})
 
 

@@ -32,7 +32,7 @@ main()
 
 
 def weights(model):
-    [scorer] = model._parts.members.values()
+    [scorer] = model._bundle.members.values()
     return scorer.network.state_dict()
 
 
@@ -88,6 +88,6 @@ def test_running_out_of_memory_names_the_setting_that_mends_it(given, monkeypatc
         return forward(self, ids, mask)
 
     monkeypatch.setattr(Bhcn, "forward", greedy)
-    with pytest.raises(branchwise.InputError, match="--set micro_batch_size=16"):
+    with pytest.raises(branchwise.InputError, match='"micro_batch_size": 16'):
         alone(given, "bhcn")
     assert alone(given, "bhcn", micro_batch_size=16).manifest["held_out"]

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from samples import FILLERS, ROOT, as_options, seeds, shop, shop_file, write_csv
 
 import branchwise
+from branchwise.data.corpus import Corpus
 from branchwise.data.splitting import split_rows
 from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Node, Taxonomy, match_nodes
-from branchwise.models.registry import SCORERS
+from branchwise.models.registry import MODELS
 
 STILL = {
     "linear": {"c": 1e-9},
@@ -21,13 +22,13 @@ STILL = {
 }
 
 
-@pytest.fixture(scope="module", params=SCORERS)
+@pytest.fixture(scope="module", params=MODELS)
 def earlier(request, tiny):
     return request.param, branchwise.train(*shop(300), model=request.param, settings=tiny[request.param])
 
 
 def node_scores(model, texts):
-    [scorer], space = model._parts.members.values(), model._space
+    [scorer], space = model._bundle.members.values(), model._bundle.space
     return {node.path: column for node, column in zip(space.tree, scorer.scores(texts).T, strict=True)}
 
 
@@ -58,7 +59,7 @@ def test_a_new_node_is_learned_and_the_others_stay(earlier):
     np.testing.assert_array_equal(model.predict_proba(texts), before)
 
 
-@pytest.mark.parametrize("name", SCORERS)
+@pytest.mark.parametrize("name", MODELS)
 def test_stored_models_go_on_with_their_nodes(name, caplog):
     stored = branchwise.load(ROOT / "tests" / "stored" / "format-1" / name)
     later = branchwise.train(*shop(60, multi_path=stored.multi_path), start_from=stored)
@@ -91,8 +92,8 @@ def test_what_would_not_fit_the_weights_is_refused(cli, tiny):
 @given(st.integers(50, 2500), st.integers(0, 1500), seeds)
 def test_no_row_that_ever_trained_is_held_out(first, more, seed):
     space = LabelSpace(Taxonomy.from_paths([("a",), ("b",)]))
-    texts, targets = [f"row {row}" for row in range(first + more)], space.targets([(("a",),)] * (first + more))
-    earlier = split_rows(texts[:first], None, targets[:first], seed)
-    later = split_rows(texts, None, targets, seed, trained_on=earlier.trained_on)
-    assert not set(earlier.fit) & {*later.choose, *later.promise}
-    assert len(later.promise) or more < 200 or first + more < 2000
+    corpus = Corpus([f"row {row}" for row in range(first + more)], [(("a",),)] * (first + more), space)
+    earlier = split_rows(corpus.subset(range(first)), seed)
+    later = split_rows(corpus, seed, trained_on=earlier.trained_on)
+    assert not set(earlier.training) & {*later.validation, *later.proof}
+    assert len(later.proof) or more < 200 or first + more < 2000

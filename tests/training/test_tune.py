@@ -8,8 +8,9 @@ import pytest
 from samples import as_options, noisy_shop, published, write_csv
 
 import branchwise
+from branchwise.data.corpus import Corpus
 from branchwise.data.splitting import halve_rows
-from branchwise.models.registry import SCORERS
+from branchwise.models.registry import MODELS
 from branchwise.training.tuning import search
 
 
@@ -42,7 +43,7 @@ def test_the_published_space_is_kept_to(tune, tiny_encoder):
     assert different(trials) == 8
 
 
-@pytest.mark.parametrize("model", SCORERS)
+@pytest.mark.parametrize("model", MODELS)
 def test_the_saved_config_reproduces_the_best_trial(cli, tune, tiny, model):
     quick = tiny[model] | {"bhcn": {"epochs": 2, "head_epochs": 1}, "hidilated": {"epochs": 2}}.get(model, {})
     found = tune("--model", model, "--trials", 3, "--json", *as_options(quick)).json
@@ -90,10 +91,10 @@ def test_promise_rows_never_choose_a_trial(cli):
         write_csv(Path("valid.csv"), [("text", "label"), *zip(texts, labels, strict=True)])
         cli("tune", "rows.csv", "--valid", "valid.csv", "-o", name, "--model", "linear", "--trials", 2)
         found.append(branchwise.load(name))
-        for row in halve_rows(texts, None, 0).promise:
+        for row in halve_rows(Corpus(texts), 0).proof:
             labels[row] = "Gift cards"
     assert found[0].manifest["choose_loss"] == found[1].manifest["choose_loss"]
-    assert found[0]._parts.control.promise.errors.mean() + 0.3 < found[1]._parts.control.promise.errors.mean()
+    assert found[0]._bundle.control.proof.errors.mean() + 0.3 < found[1]._bundle.control.proof.errors.mean()
 
 
 def test_two_workers_share_one_study(tune):

@@ -1,25 +1,25 @@
 """The README.md inside a model folder."""
 
 import json
-from collections.abc import Mapping
 from textwrap import indent
-from typing import Any
 
+from branchwise.bundle.bundle import Bundle
 from branchwise.evaluation.summary import format_figures
-from branchwise.labels.taxonomy import Taxonomy
+from branchwise.models.registry import model_entry
 
 
-def model_card(manifest: Mapping[str, Any], taxonomy: Taxonomy) -> str:
+def render_model_card(bundle: Bundle) -> str:
     """Whatever the user wrote is inside indented code, where Markdown shows it as text."""
-    rows, held_out = manifest["rows"], manifest["held_out"]
+    manifest, taxonomy, held_out = bundle.manifest(), bundle.taxonomy, bundle.record.held_out
     scores = "The data was too small to hold rows out, so there are no scores and confidences are not calibrated."
-    origin = f"from {rows['fit']:,} training rows"
-    if manifest.get("imported"):
+    origin = f"from {bundle.record.rows.fit:,} training rows"
+    if bundle.record.imported:
         origin = "from a checkpoint"
         scores = "It is not calibrated. `branchwise calibrate` fits its confidences on labelled rows."
     if held_out:
         scores = "On the held-out rows that also calibrated the model, so a little optimistic:\n\n"
         scores += indent("\n".join(format_figures(held_out)), "    ")
+    members = "\n".join(f"- `{name}`: {model_entry(name).summary}." for name in bundle.members)
     details = json.dumps({key: manifest[key] for key in ("members", "data_options", "seed")}, indent=2)
     return f"""# Text classifier
 
@@ -30,6 +30,10 @@ Made with Branchwise {manifest["branchwise_version"]} {origin}. It gives a text 
     branchwise predict THIS_FOLDER texts.csv -o answers.csv
 
 Its confidences hold for texts like those it was calibrated on.
+
+## Members
+
+{members}
 
 ## Scores
 

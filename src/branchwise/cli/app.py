@@ -24,6 +24,7 @@ from branchwise.cli.terminal import log_to_standard_error
 from branchwise.cli.train import train
 from branchwise.cli.tune import tune
 from branchwise.support.errors import InputError
+from branchwise.support.option_names import spelled_as_flags
 from branchwise.support.progress import log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -51,7 +52,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinding removes half-written output
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    with log_to_standard_error():
+    with log_to_standard_error(), spelled_as_flags():
         try:
             app(prog_name="branchwise")
         except InputError as error:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import branchwise
 from branchwise.cli.data_flags import OutputOption, OverwriteFlag
-from branchwise.support.progress import log
 
 
 def import_checkpoint(
@@ -18,10 +18,4 @@ def import_checkpoint(
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Make a model folder from a DB-BHCN checkpoint."""
-    from branchwise.bundle.folder import check_target
-
-    check_target(output, overwrite)
-    from branchwise.exporting.checkpoint_reader import from_checkpoint
-
-    from_checkpoint(checkpoint, encoder=encoder, device="cpu").save(output, overwrite=overwrite)
-    log.info("Saved the model in %s.", output)
+    branchwise.from_checkpoint(checkpoint, encoder=encoder, device="cpu", output=output, overwrite=overwrite)

@@ -1,19 +1,16 @@
 """`branchwise predict`."""
 
-import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from branchwise.cli.data_flags import DataFlags, MaxError, ModelArgument, OverwriteFile, with_data_flags
-from branchwise.support.errors import InputError, format_count, quote
-from branchwise.support.progress import log
+from branchwise.cli.data_flags import MaxError, ModelArgument, OverwriteFile, with_data_flags
 
 
 @with_data_flags
 def predict(
-    flags: DataFlags,
+    reading: dict[str, Any],
     model: ModelArgument,
     data: Annotated[
         Path, Argument(help="A table, a folder of them, or one text per line; - is standard input.")
@@ -31,23 +28,9 @@ def predict(
     overwrite: OverwriteFile = False,
 ) -> None:
     """Give every row its path and confidence. The options about labels have no effect here."""
-    from branchwise.bundle.folder import load_model
-    from branchwise.prediction.files import Question, plan_tasks
+    from branchwise.data.reader import DataReader
+    from branchwise.prediction.file_tasks import FileOptions
+    from branchwise.prediction.files import predict_files
 
-    if engine not in {"local", "ray"}:
-        raise InputError(f"There is no --engine {quote(engine)}. Choose local or ray.")
-    tasks = plan_tasks(data, output, form, overwrite)
-    question = Question(tuple(flags.text or ()), flags.encoding, flags.sheet, top_k, max_error, under, prefix)
-    parts = load_model(model, "auto")
-    asking = question.asking(parts)
-    if engine == "ray":
-        from branchwise.prediction.ray_engine import answer_on_ray
-
-        del parts
-        rows = answer_on_ray(model, question, tasks)
-    else:
-        if flags.source(data).is_stdin and sys.stdin.isatty():
-            log.info("Type one text per line, then Ctrl-D.")
-        rows = sum(question.answer(parts, asking, task) for task in tasks)
-    if tasks[0].destination.path:
-        log.info("Wrote %s to %s.", format_count(rows, "row"), output)
+    options = FileOptions(DataReader(**reading), top_k, max_error, under, prefix)
+    predict_files(model, data, output, options, form, engine, overwrite)

@@ -3,12 +3,12 @@
 import json
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from branchwise.io.cells import escape_controls
 from branchwise.support.progress import log
+from branchwise.support.spelling import escape_controls
 
 
 class _StandardError(logging.Handler):
@@ -40,5 +40,5 @@ def print_lines(lines: Iterable[str]) -> None:
     sys.stdout.flush()
 
 
-def print_json(value: Any) -> None:
-    print_lines([json.dumps(value, ensure_ascii=False, indent=2)])
+def print_result(result: Any, as_json: bool, format_lines: Callable[[Any], Iterable[str]]) -> None:
+    print_lines([json.dumps(result, ensure_ascii=False, indent=2)] if as_json else format_lines(result))

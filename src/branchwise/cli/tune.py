@@ -6,37 +6,27 @@ from typing import Annotated, Any
 
 from typer import Option
 
+import branchwise
 from branchwise.cli.data_flags import (
     DataArgument,
-    DataFlags,
     JsonFlag,
     OutputOption,
     OverwriteFlag,
     ValidOption,
+    parse_pairs,
     with_data_flags,
 )
-from branchwise.cli.terminal import print_json, print_lines
-from branchwise.cli.train_flags import (
-    ConfigOption,
-    DeviceOption,
-    SeedOption,
-    SetOption,
-    StartOption,
-    given_settings,
-    trainable_dataset,
-)
-from branchwise.models.registry import SCORERS
-from branchwise.support.atomic import sibling_path
-from branchwise.support.errors import InputError, quote
-from branchwise.support.progress import log
+from branchwise.cli.terminal import print_result
+from branchwise.cli.train_flags import ConfigOption, DeviceOption, SeedOption, SetOption, StartOption
+from branchwise.models.registry import MODELS
 
 
 @with_data_flags
 def tune(
-    flags: DataFlags,
+    reading: dict[str, Any],
     data: DataArgument,
     output: OutputOption,
-    model: Annotated[str, Option("--model", metavar="|".join(SCORERS), help="The model to tune.")],
+    model: Annotated[str, Option("--model", metavar="|".join(MODELS), help="The model to tune.")],
     space: Annotated[Path | None, Option(metavar="FILE", help="What to search.  [default: the model's own]")] = None,
     trials: Annotated[int, Option(metavar="N", min=0, help="How many to add to the study.")] = 20,
     storage: Annotated[
@@ -53,36 +43,29 @@ def tune(
     as_json: JsonFlag = False,
 ) -> None:
     """Search for a model's best settings, and save the best model. Run it again to go on."""
-    from branchwise.bundle.folder import CONFIG_FILE, check_target
-    from branchwise.training.options import Plan
-    from branchwise.training.processes import process_count
-    from branchwise.training.tuning.search import Search
-    from branchwise.training.tuning.space import search_space
-
-    if model not in SCORERS:
-        raise InputError(f"tune takes one model, not {quote(model)}. Choose one of: {', '.join(SCORERS)}.")
-    if process_count() > 1:
-        raise InputError("tune runs one trial in a process. Start several workers with the same --storage instead.")
-    given = {key.removeprefix(f"{model}."): value for key, value in given_settings(config, settings).items()}
-    plan = Plan.checked(model, given, seed, device, time_limit, start_from)
-    searched = search_space(model, space, given)
-    check_target(output, overwrite=True)
-    dataset = trainable_dataset(flags, data, valid, plan.start)
-    search = Search(dataset, plan, searched, output, overwrite, storage or sibling_path(output, ".study"))
-    try:
-        search.run(trials)
-    except KeyboardInterrupt:
-        log.info("The finished trials are kept. To go on, run the same command.")
-        raise
-    best, rows = search.save_best(), search.table()
-    log.info("%s holds the model of trial %d. --config %s trains it again.", output, best, output / CONFIG_FILE)
-    if as_json:
-        print_json({"model": str(output), "config": str(output / CONFIG_FILE), "best_trial": best, "trials": rows})
-    else:
-        print_lines(_lines(rows, list(searched.ranges), best))
+    study = branchwise.tune(
+        data,
+        model=model,
+        output=output,
+        space=space,
+        trials=trials,
+        storage=storage,
+        valid=valid,
+        config=config,
+        settings=parse_pairs("--set", settings),
+        seed=seed,
+        device=device,
+        time_limit=time_limit,
+        start_from=start_from,
+        overwrite=overwrite,
+        **reading,
+    )
+    print_result(study, as_json, _format_trials)
 
 
-def _lines(rows: list[dict[str, Any]], names: list[str], best: int) -> Iterator[str]:
+def _format_trials(study: dict[str, Any]) -> Iterator[str]:
+    rows, names, best = study["trials"], study["searched"], study["best_trial"]
+
     def shown(value: Any) -> str:
         return "" if value is None else f"{value:.3g}" if isinstance(value, float) else str(value)
 

@@ -1,26 +1,27 @@
-"""Labelled examples with their taxonomy, and a record of what was left out or merged on the way."""
+"""A corpus to train on with its taxonomy, and a report of what was left out or merged on the way."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from branchwise.data.entries import Entries, Entry, LabelList, Origin, join_columns
+from branchwise.data.corpus import Corpus, concatenate, read_windows
 from branchwise.data.label_reader import LabelReader, ParsedLabel
 from branchwise.data.options import DEFAULT_MULTI_SEP, DataOptions
-from branchwise.labels.space import Label
+from branchwise.data.written_labels import LabelList
+from branchwise.io.tables.origin import Origin
+from branchwise.io.tables.table import Table
 from branchwise.labels.spellings import commonest_spellings
 from branchwise.labels.taxonomy import NodePath, Taxonomy, deepest, refuse_deep_path
 from branchwise.support.errors import InputError, quote
+from branchwise.support.option_names import spell
 
 
 @dataclass
-class Examples:
-    """One file's usable rows and, by line, the others."""
+class ReadingReport:
+    """How many of a table's rows can be used and, by line, what happened to the others."""
 
     origin: Origin
-    entries: list[Entry] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)
-    labels: list[Label] = field(default_factory=list)
+    usable: int = 0
     unlabelled: list[int] = field(default_factory=list)
     textless: list[int] = field(default_factory=list)
     unknown: dict[NodePath, list[int]] = field(default_factory=lambda: defaultdict(list))
@@ -33,92 +34,92 @@ class Examples:
 
 @dataclass(frozen=True)
 class Dataset:
+    """`reports` has one for each table."""
+
     options: DataOptions
     taxonomy: Taxonomy
-    train: Examples
-    valid: Examples | None
+    train: Corpus
+    valid: Corpus | None
+    reports: list[ReadingReport]
 
     @property
-    def files(self) -> list[Examples]:
-        return [self.train, self.valid] if self.valid else [self.train]
+    def corpora(self) -> list[Corpus]:
+        return [self.train] if self.valid is None else [self.train, self.valid]
 
 
 def build_dataset(
-    train: Entries,
-    valid: Entries | None,
-    options: DataOptions,
-    taxonomy: Taxonomy | None,
-    earlier: Taxonomy | None = None,
+    train: Table, valid: Table | None, options: DataOptions, taxonomy: Taxonomy | None, earlier: Taxonomy | None = None
 ) -> Dataset:
     """Without a `taxonomy`, an `earlier` model's is used: as it is if it was official, or else grown by the labels."""
     taxonomy = taxonomy or (earlier if options.taxonomy_given else None)
     options = replace(options, taxonomy_given=taxonomy is not None)
-    reader, files = LabelReader(options, taxonomy), [train, valid] if valid else [train]
-    read = [[(entry, _reading(reader, entry, file.origin)) for entry in file.rows] for file in files]
-    _refuse_ambiguous(train.origin, read[0], options)
+    reader, tables = LabelReader(options, taxonomy), [train, valid] if valid else [train]
+    corpora = [concatenate(read_windows(table)) for table in tables]
+    parsed = [[_parse_label(reader, corpus, row) for row in range(len(corpus))] for corpus in corpora]
+    _refuse_ambiguous(corpora[0], parsed[0], options)
     spelling: dict[NodePath, NodePath] = {}
     if taxonomy is None:
-        votes = Counter(path for rows in read for _, one in rows for path in one.paths)
+        votes = Counter(path for labels in parsed for label in labels for path in label.paths)
         votes.update(dict.fromkeys(earlier.index if earlier else (), votes.total() + 1))
         spelling = commonest_spellings(votes)
-    examples = [_examples(file.origin, rows, spelling) for file, rows in zip(files, read, strict=True)]
+    reports = [ReadingReport(table.origin) for table in tables]
+    corpora = [_keep_usable(*each, spelling) for each in zip(corpora, parsed, reports, strict=True)]
     if taxonomy is None:
-        taxonomy = Taxonomy.from_paths(path for file in examples for label in file.labels for path in label)
-        taxonomy = Taxonomy([*earlier, *(n for n in taxonomy if n.path not in earlier.index)]) if earlier else taxonomy
-    return Dataset(options, taxonomy, examples[0], examples[1] if valid else None)
+        taxonomy = Taxonomy.from_paths(path for corpus in corpora for label in corpus.labels for path in label)
+        if earlier:
+            taxonomy = Taxonomy([*earlier, *(node for node in taxonomy if node.path not in earlier.index)])
+    return Dataset(options, taxonomy, corpora[0], corpora[1] if valid else None, reports)
 
 
-def _reading(reader: LabelReader, entry: Entry, origin: Origin) -> ParsedLabel:
-    reading = reader.read(entry.label, origin.at(entry.line))
-    for path in reading.paths:
-        refuse_deep_path(path, f"{origin.at(entry.line)}: ")
-    return reading
+def _parse_label(reader: LabelReader, corpus: Corpus, row: int) -> ParsedLabel:
+    label = reader.read(corpus.written_labels[row], place := corpus.place(row))
+    for path in label.paths:
+        refuse_deep_path(path, f"{place}: ")
+    return label
 
 
-def _examples(origin: Origin, rows: list[tuple[Entry, ParsedLabel]], spelling: dict[NodePath, NodePath]) -> Examples:
-    examples, labels = Examples(origin), dict[ParsedLabel, Label]()
-    for entry, reading in rows:
-        text = join_columns(entry.parts)
-        if not reading.paths:
-            examples.unlabelled.append(entry.line)
-        elif reading.unknown:
-            for path in reading.unknown:
-                examples.unknown[path].append(entry.line)
-        elif not text.strip():
-            examples.textless.append(entry.line)
+def _keep_usable(
+    corpus: Corpus, parsed: list[ParsedLabel], report: ReadingReport, spelling: dict[NodePath, NodePath]
+) -> Corpus:
+    labels = {label: deepest(spelling.get(path, path) for path in label.paths) for label in set(parsed)}
+    usable = []
+    for row, (line, label) in enumerate(zip(corpus.lines, parsed, strict=True)):
+        if not label.paths:
+            report.unlabelled.append(line)
+        elif label.unknown:
+            for path in label.unknown:
+                report.unknown[path].append(line)
+        elif not corpus.texts[row].strip():
+            report.textless.append(line)
         else:
-            if reading not in labels:
-                labels[reading] = deepest(spelling.get(path, path) for path in reading.paths)
-            for path in reading.paths:
+            usable.append(row)
+            for path in label.paths:
                 if spelling.get(path, path) != path:
-                    examples.respelled[path, spelling[path]].append(entry.line)
-            examples.entries.append(entry)
-            examples.texts.append(text)
-            examples.labels.append(labels[reading])
-    return examples
+                    report.respelled[path, spelling[path]].append(line)
+    report.usable = len(usable)
+    return replace(corpus, labels=[labels[label] for label in parsed]).subset(usable)
 
 
-def _refuse_ambiguous(origin: Origin, rows: Sequence[tuple[Entry, ParsedLabel]], options: DataOptions) -> None:
+def _refuse_ambiguous(corpus: Corpus, parsed: Sequence[ParsedLabel], options: DataOptions) -> None:
     """Several names in a label, and never a path: they may be the levels of one path, or several paths."""
     if options.multi_sep is not None or not options.between_paths:
         return
-    if any(options.between_levels in entry.label for entry, _ in rows if isinstance(entry.label, str)):
+    if any(options.between_levels in written for written in corpus.written_labels if isinstance(written, str)):
         return
-    for entry, reading in rows:
-        if len(reading.paths) < 2 or (options.taxonomy_given and not reading.unknown):
+    for row, (written, label) in enumerate(zip(corpus.written_labels, parsed, strict=True)):
+        if len(label.paths) < 2 or (options.taxonomy_given and not label.unknown):
             continue  # names or ids that a taxonomy knows mean the same either way
-        if isinstance(entry.label, str) and DEFAULT_MULTI_SEP in entry.label:
+        if isinstance(written, str) and DEFAULT_MULTI_SEP in written:
             raise InputError(
-                f"{origin.at(entry.line)}: labels such as {quote(entry.label)} hold | but never {options.path_sep}, "
-                "so | could mean either levels or paths.\n"
-                "Give --path-sep '|' if it divides the levels of one path, or --multi-sep '|' if it divides paths."
+                f"{corpus.place(row)}: labels such as {quote(written)} hold | but never {options.path_sep}, "
+                f"so | could mean either levels or paths.\nGive {spell('path_sep', '|')} if it divides the levels "
+                f"of one path, or {spell('multi_sep', '|')} if it divides paths."
             )
-        from_file = isinstance(entry.label, LabelList) and origin.unit != "position" and not options.taxonomy_given
-        if from_file and all(len(path) == 1 for _, one in rows for path in one.paths):
+        if isinstance(written, LabelList) and corpus.origins[row].unit != "position" and not options.taxonomy_given:
+            if any(len(path) > 1 for other in parsed for path in other.paths):
+                return
             raise InputError(
-                f"{origin.at(entry.line)}: labels such as {list(entry.label)} are lists of names, which do not say "
-                'how the names nest.\nGive the tree with --taxonomy, write paths as "A > B", '
-                "or give --multi-sep '|' if every name is a top-level category."
+                f"{corpus.place(row)}: labels such as {list(written)} are lists of names, which do not say how the "
+                f'names nest.\nGive the tree with {spell("taxonomy")}, write paths as "A > B", '
+                f"or give {spell('multi_sep', '|')} if every name is a top-level category."
             )
-        if from_file:
-            return

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from branchwise.data.entries import LabelList, Levels, WrittenLabel
 from branchwise.data.options import DataOptions
+from branchwise.data.written_labels import LabelList, Levels, WrittenLabel
 from branchwise.labels.node_finder import NodeFinder
 from branchwise.labels.taxonomy import NodePath, Taxonomy, format_path
 from branchwise.support.errors import InputError, quote
@@ -43,19 +43,23 @@ class LabelReader:
             return ParsedLabel(tuple(written))
         bare = (
             isinstance(label, LabelList)
-            and all(isinstance(one, str) for one in label)
+            and all(isinstance(item, str) for item in label)
             and set(map(len, written)) == {1}
         )
         paths: list[NodePath] = []
         unknown: list[NodePath] = []
         for path in written:
             node, rest = ((), path) if bare else self.finder.known_part(path)
-            found = self._by_one_word(self.finder, path[0], bare, not rest) if len(path) == 1 else []
-            found = found or ([] if rest else [node])
-            if not found and isinstance(label, str) and (whole := self._by_one_word(self.finder, label, False, False)):
+            matches = self._by_one_word(self.finder, path[0], bare, not rest) if len(path) == 1 else []
+            matches = matches or ([] if rest else [node])
+            if (
+                not matches
+                and isinstance(label, str)
+                and (whole := self._by_one_word(self.finder, label, False, False))
+            ):
                 return ParsedLabel(tuple(whole))  # a name with a separator in it
-            paths += found or [node + rest]
-            unknown += [] if found else [node + rest]
+            paths += matches or [node + rest]
+            unknown += [] if matches else [node + rest]
         return ParsedLabel(tuple(paths), tuple(unknown))
 
     def _by_one_word(self, finder: NodeFinder, word: str, bare: bool, is_path: bool) -> list[NodePath]:
@@ -76,7 +80,7 @@ class LabelReader:
             return [tuple(label)]
         if isinstance(label, str):
             label = LabelList(label.split(self.options.between_paths) if self.options.between_paths else [label])
-        return [tuple(one.split(self.options.between_levels) if isinstance(one, str) else one) for one in label]
+        return [tuple(item.split(self.options.between_levels) if isinstance(item, str) else item) for item in label]
 
 
 def _trim_path(path: NodePath) -> NodePath:

@@ -1,11 +1,11 @@
 """Paths as the cells of a label, in a form that reads back as the same paths."""
 
-from branchwise.data.entries import WrittenLabel, label_in
 from branchwise.data.label_reader import LabelReader
 from branchwise.data.options import DataOptions
-from branchwise.labels.space import Label
-from branchwise.labels.taxonomy import Taxonomy, deepest, format_path
+from branchwise.data.written_labels import WrittenLabel, label_in
+from branchwise.labels.taxonomy import Label, Taxonomy, deepest, format_label
 from branchwise.support.errors import InputError, quote
+from branchwise.support.option_names import spell
 
 
 class LabelWriter:
@@ -21,12 +21,13 @@ class LabelWriter:
     def cells(self, label: Label, by_id: bool) -> tuple[str, ...]:
         """One for a single label column, or else one for each level."""
         for cells in (self._written(label, by_id), self._written(label, not by_id)):
-            read = self.reader.read(label_in(cells, self.options), "")
+            read = self.reader.read(label_in(cells), "")
             if set(deepest(read.paths)) >= set(label):  # an id stands for all of a concept's paths
                 return cells
         raise InputError(
-            f"The label {quote(' | '.join(map(format_path, label)), 200)} cannot be written so that it reads back. "
-            "Give one --label column, and a --path-sep and --multi-sep that no name holds."
+            f"The label {quote(format_label(label), 200)} cannot be written so that it reads back. "
+            f"Give one {spell('label_columns')} column, and a {spell('path_sep')} and {spell('multi_sep')} that no "
+            "name holds."
         )
 
     def _written(self, label: Label, by_id: bool) -> tuple[str, ...]:

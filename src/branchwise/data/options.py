@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from branchwise.support.errors import InputError, quote
+from branchwise.support.option_names import spell
 
 DEFAULT_MULTI_SEP = "|"
 
@@ -22,11 +23,13 @@ class DataOptions:
 
     def __post_init__(self) -> None:
         if self.inner_labels not in {"final", "partial"}:
-            raise InputError(f"--inner-labels cannot be {quote(self.inner_labels)}. Choose final or partial.")
+            raise InputError(f"{spell('inner_labels')} cannot be {quote(self.inner_labels)}. Choose final or partial.")
         if not self.path_sep:
-            raise InputError("--path-sep cannot be empty. Give the mark between levels, such as '>'.")
+            raise InputError(f"{spell('path_sep')} cannot be empty. Give the mark between levels, such as '>'.")
         if self.multi_sep and self.multi_sep.strip() == self.path_sep.strip():
-            raise InputError(f"--path-sep and --multi-sep are both {quote(self.path_sep)}. Make them differ.")
+            raise InputError(
+                f"{spell('path_sep')} and {spell('multi_sep')} are both {quote(self.path_sep)}. Make them differ."
+            )
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "DataOptions":

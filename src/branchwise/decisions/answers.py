@@ -59,9 +59,13 @@ class Answer:
 
     def to_dict(self) -> dict[str, Any]:
         """The answer as it appears in JSON Lines."""
-        fields = {"text": self.text, "status": self.status, "predicted": [one.to_dict() for one in self.predicted]}
+        fields = {
+            "text": self.text,
+            "status": self.status,
+            "predicted": [prediction.to_dict() for prediction in self.predicted],
+        }
         if self.alternatives is not None:
-            fields["alternatives"] = [one.to_dict() for one in self.alternatives]
+            fields["alternatives"] = [prediction.to_dict() for prediction in self.alternatives]
         return fields
 
 

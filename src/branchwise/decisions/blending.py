@@ -2,28 +2,29 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from branchwise.decisions.decider import Decider, fit_decider
+from branchwise.decisions.scores import Scores
 from branchwise.labels.space import Targets
 
 _WORTH_KEEPING = 0.005  # the share by which a member must lower the log-loss
 
 
-def choose_blend(scores: Sequence[np.ndarray], targets: Targets) -> tuple[list[int], Decider]:
+def choose_blend(scores: Sequence[Scores], targets: Targets) -> tuple[list[int], Decider]:
     """The numbers of the members to keep, and their decider. The least useful goes first, until each one counts."""
 
     def blend(members: list[int]) -> tuple[float, list[int], Decider]:
-        own = [scores[member] for member in members]
-        decider = fit_decider(own, targets)
-        return decider.log_loss(own, targets), members, decider
+        member_scores = [scores[member] for member in members]
+        decider = fit_decider(member_scores, targets)
+        return decider.log_loss(member_scores, targets), members, decider
 
     if len(scores) == 1 or not len(targets):
         return list(range(len(scores))), fit_decider(scores, targets)
     by_chance = targets.space.tree.depth / len(targets)  # what a member's weights gain by fitting noise (Akaike)
     loss, kept, decider = blend(list(range(len(scores))))
     while len(kept) > 1:
-        smaller = min((blend([one for one in kept if one != out]) for out in kept), key=lambda found: found[0])
+        smaller = min(
+            (blend([member for member in kept if member != out]) for out in kept), key=lambda candidate: candidate[0]
+        )
         if smaller[0] > loss * (1 + _WORTH_KEEPING) + by_chance:
             break
         loss, kept, decider = smaller

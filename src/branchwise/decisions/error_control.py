@@ -6,15 +6,17 @@ from dataclasses import dataclass, fields, replace
 from numbers import Real
 
 import numpy as np
-from scipy.special import bdtr, rel_entr
+import scipy  # loads scipy.special only when it is used
 
 from branchwise.decisions.answers import Answer, deepest_predictions
 from branchwise.decisions.evidence import Claim, Evidence
 from branchwise.labels.taxonomy import Taxonomy
 from branchwise.support.errors import InputError, format_count, quote
+from branchwise.support.option_names import spell, spell_command
 
-DOUBT = 0.1  # the chance, over the draw of the promise rows, that a promise is false
+FAILURE_CHANCE = 0.1  # the chance, over the draw of the proof rows, that a promise is false
 
+_STORED_PARTS = ("choose", "promise")
 _GRID = 50
 _LOWEST_RATE = 1e-12
 _WORST_ROW = 10  # no accepted answer's own chance of being wrong is more than this many times the rate
@@ -39,27 +41,30 @@ class Thresholds:
         safe = deepest_predictions(taxonomy, probabilities >= self.partial, probabilities)
         others = answer.alternatives
         if others:
-            others = (*(one for one in answer.predicted if one not in safe), *others)[: len(others)]
+            others = (*(prediction for prediction in answer.predicted if prediction not in safe), *others)[
+                : len(others)
+            ]
         return replace(answer, status="partial" if safe else "unsure", predicted=safe, alternatives=others)
 
 
 @dataclass(frozen=True)
 class ErrorControl:
-    """Choose rows fix which thresholds are tested, and in what order. Promise rows only pass or fail them."""
+    """Validation rows fix which thresholds are tested, and in what order. Proof rows only pass or fail them."""
 
-    choose: Evidence
-    promise: Evidence
+    validation: Evidence
+    proof: Evidence
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "ErrorControl":
-        return cls(*(Evidence(*(arrays[f"{part.name}.{f.name}"] for f in fields(Evidence))) for part in fields(cls)))
+        return cls(*(Evidence(*(arrays[f"{part}.{f.name}"] for f in fields(Evidence))) for part in _STORED_PARTS))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {f"{part}.{name}": array for part, rows in vars(self).items() for name, array in vars(rows).items()}
+        parts = zip(_STORED_PARTS, (self.validation, self.proof), strict=True)
+        return {f"{part}.{name}": array for part, rows in parts for name, array in vars(rows).items()}
 
     def thresholds(self, max_error: float, multi_path: bool) -> Thresholds:
         self._require_rows(max_error, multi_path)
-        complete = self._lowest_safe(self.choose.confidences, _complete_errors, max_error, multi_path)
+        complete = self._lowest_safe(self.validation.confidences, _complete_errors, max_error, multi_path)
 
         def partial_errors(rows: Evidence, threshold: float) -> tuple[np.ndarray, np.ndarray]:
             kept = (rows.node_confidences >= threshold) & (rows.confidences[rows.node_rows] < complete)
@@ -72,40 +77,42 @@ class ErrorControl:
             )
             return seen, foretold
 
-        left = self.choose.node_confidences[self.choose.confidences[self.choose.node_rows] < complete]
+        left = self.validation.node_confidences[self.validation.confidences[self.validation.node_rows] < complete]
         return Thresholds(complete, self._lowest_safe(left, partial_errors, max_error, multi_path))
 
     def _lowest_safe(self, confidences: np.ndarray, errors: Errors, max_error: float, fractional: bool) -> float:
         """Walk down a grid, and stop at the first failure.
 
-        The highest thresholds accept too few rows to prove anything, so the walk starts where the choose rows say
+        The highest thresholds accept too few rows to prove anything, so the walk starts where the validation rows say
         that passing is likeliest. The grid has a floor, because a very accurate model could keep the average while
         accepting plain guesses, and texts that belong nowhere are among those.
         """
 
-        def promise_of_passing(threshold: float) -> float:
-            seen, foretold = errors(self.choose, threshold)
+        def chance_of_passing(threshold: float) -> float:
+            seen, foretold = errors(self.validation, threshold)
             return float(max_error * len(seen) - (seen.sum() + foretold.sum()) / 2) / math.sqrt(max(1, len(seen)))
 
         confidences, safe = confidences[confidences > 0], math.inf
         if len(confidences):
             quantiles = np.quantile(confidences, np.linspace(0, 1, _GRID + 1), method="lower")
             grid = np.unique(np.maximum(quantiles, 1 - _WORST_ROW * max_error))[::-1].tolist()
-            for threshold in grid[grid.index(max(grid, key=promise_of_passing)) :]:
-                if p_value(errors(self.promise, threshold)[0], max_error, fractional) > DOUBT:
+            for threshold in grid[grid.index(max(grid, key=chance_of_passing)) :]:
+                if p_value(errors(self.proof, threshold)[0], max_error, fractional) > FAILURE_CHANCE:
                     break
                 safe = threshold
         return safe
 
     def _require_rows(self, max_error: float, multi_path: bool) -> None:
         if not isinstance(max_error, Real) or not _LOWEST_RATE <= max_error < 1:
-            raise InputError(f"--max-error cannot be {quote(max_error)}. Give a share between 0 and 1: 0.05 is 5%.")
-        needed = math.ceil(math.log(DOUBT) / math.log1p(-max_error))
-        if len(self.promise) < needed or not len(self.choose):
             raise InputError(
-                f"This model has {format_count(len(self.promise), 'row')} set aside to prove an error rate. Proving "
+                f"{spell('max_error')} cannot be {quote(max_error)}. Give a share between 0 and 1: 0.05 is 5%."
+            )
+        needed = math.ceil(math.log(FAILURE_CHANCE) / math.log1p(-max_error))
+        if len(self.proof) < needed or not len(self.validation):
+            raise InputError(
+                f"This model has {format_count(len(self.proof), 'row')} set aside to prove an error rate. Proving "
                 f"{100 * max_error:g}% takes {needed:,} even if all are right, and about {math.ceil(10 / max_error):,} "
-                f"to be of use.\nRun `branchwise calibrate MODEL DATA -o MODEL2` with twice as many labelled rows "
+                f"to be of use.\nRun {spell_command('calibrate')} with twice as many labelled rows "
                 "that it was not trained on."
             )
 
@@ -120,11 +127,11 @@ def p_value(errors: np.ndarray, max_error: float, fractional: bool) -> float:
     """
     if not len(errors):
         return 1.0
-    tail = float(bdtr(math.ceil(errors.sum() - 1e-9), len(errors), max_error))
+    tail = float(scipy.special.bdtr(math.ceil(errors.sum() - 1e-9), len(errors), max_error))
     if not fractional:
         return tail
     mean = min(float(errors.mean()), max_error)
-    divergence = rel_entr(mean, max_error) + rel_entr(1 - mean, 1 - max_error)
+    divergence = scipy.special.rel_entr(mean, max_error) + scipy.special.rel_entr(1 - mean, 1 - max_error)
     return min(math.exp(-len(errors) * divergence), math.e * tail)
 
 

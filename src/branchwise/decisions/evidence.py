@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from branchwise.decisions.answers import CONFIDENCE_DIGITS, Answer
-from branchwise.labels.space import Label, LabelSpace
-from branchwise.labels.taxonomy import with_ancestors
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Label, with_ancestors
 
 
 class Claim(NamedTuple):
@@ -21,7 +21,7 @@ class Claim(NamedTuple):
     @classmethod
     def of(cls, space: LabelSpace, answer: Answer, probabilities: np.ndarray) -> "Claim":
         """A multi-path answer's confidence is the share of its nodes that are expected to be right."""
-        paths = with_ancestors(one.path for one in answer.predicted)
+        paths = with_ancestors(prediction.path for prediction in answer.predicted)
         nodes = np.array(sorted(space.taxonomy.index[path] for path in paths), dtype=np.int64)
         if not space.multi_path:
             nodes = nodes[~space.taxonomy.is_leaf[nodes]]
@@ -35,8 +35,8 @@ class Claim(NamedTuple):
 
 def answer_error(label: Label, answer: Answer) -> float:
     """Of a full answer: 0 or 1 for a single path, and the share of wrong nodes for several."""
-    truth, found = with_ancestors(label), with_ancestors(one.path for one in answer.predicted)
-    return len(found - truth) / len(found) if answer.multi_path and found else float(found != truth)
+    truth, predicted = with_ancestors(label), with_ancestors(prediction.path for prediction in answer.predicted)
+    return len(predicted - truth) / len(predicted) if answer.multi_path and predicted else float(predicted != truth)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Evidence:
         return len(self.confidences)
 
     @classmethod
-    def gathered(cls, space: LabelSpace, rows: Iterable[tuple[Label, Answer, Claim]]) -> "Evidence":
+    def gather(cls, space: LabelSpace, rows: Iterable[tuple[Label, Answer, Claim]]) -> "Evidence":
         """A partial label cannot say whether a full answer is right, so its row is left out."""
         whole: list[tuple[float, float]] = []
         nodes: list[tuple[int, float, bool]] = []

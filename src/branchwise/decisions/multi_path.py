@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy  # loads scipy.special only when it is used
 from scipy import sparse
-from scipy.special import expit
 
 from branchwise.decisions.answers import Answer, best_columns, deepest_predictions, predictions
 from branchwise.decisions.probabilities import cap_by_parent
+from branchwise.decisions.scores import Scores, to_dense
 from branchwise.labels.space import LabelSpace, Targets
 
 _MAX_CELLS = 1 << 23  # held-out rows times nodes; past it, the first rows are enough
@@ -32,38 +33,44 @@ class MultiPathDecider:
     thresholds: np.ndarray
 
     @classmethod
-    def fit(cls, scores: Sequence[np.ndarray], targets: Targets) -> "MultiPathDecider":
+    def fit(cls, scores: Sequence[Scores], targets: Targets) -> "MultiPathDecider":
         """Calibrate the members' scores on held-out rows, then choose the thresholds there."""
         space, nodes = targets.space, len(targets.space.tree)
         decider = cls(space, np.ones((len(scores), space.tree.depth)), np.zeros(nodes), np.full(nodes, 0.5))
         if not len(targets):
             return decider
         rows = slice(max(50, _MAX_CELLS // nodes))
-        scores, targets = [member[rows] for member in scores], targets[rows]
-        weights, biases = _fit_sigmoids(scores, targets)
+        dense, targets = [to_dense(member[rows]) for member in scores], targets[rows]
+        weights, biases = _fit_sigmoids(dense, targets)
         decider = replace(decider, weights=weights, biases=biases)
-        return replace(decider, thresholds=_best_thresholds(decider.probabilities(scores), targets))
+        return replace(decider, thresholds=_best_thresholds(decider.probabilities(dense), targets))
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"weights": self.weights, "biases": self.biases, "thresholds": self.thresholds}
 
-    def probabilities(self, scores: Sequence[np.ndarray]) -> np.ndarray:
-        """Shape (rows, nodes)."""
-        return cap_by_parent(self.space.tree, expit(_logits(self.space, scores, self.weights, self.biases)))
+    def probabilities(self, scores: Sequence[Scores]) -> np.ndarray:
+        return cap_by_parent(
+            self.space.tree, scipy.special.expit(_logits(self.space, scores, self.weights, self.biases))
+        )
 
-    def log_loss(self, scores: Sequence[np.ndarray], targets: Targets) -> float:
+    def log_loss(self, scores: Sequence[Scores], targets: Targets) -> float:
         """Per row, summed over the nodes."""
         logits = _logits(self.space, scores, self.weights, self.biases)
         return _cross_entropy(logits, targets.positive.toarray(), ~targets.unknown.toarray()) / len(targets)
 
+    def label_probabilities(self, scores: Sequence[Scores], targets: Targets, unknown: Targets) -> np.ndarray:
+        """Of the node that is least likely to be, or not to be, as the label says."""
+        nodes = self.probabilities(scores)
+        agreement = np.where(targets.positive.toarray(), nodes, 1 - nodes)
+        return np.maximum(agreement, unknown.unknown.toarray()).min(axis=1)
+
+    def allow_for_unseen(self, scores: Sequence[Scores], targets: Targets, unseen: float) -> "MultiPathDecider":
+        """A node's sigmoid does not depend on which other nodes exist."""
+        return self
+
     def answers(
-        self,
-        texts: Sequence[str],
-        scores: Sequence[np.ndarray],
-        top_k: int | None,
-        under: sparse.csr_array | None = None,
+        self, texts: Sequence[str], scores: Sequence[Scores], top_k: int | None, under: sparse.csr_array | None = None
     ) -> list[Answer]:
-        """`under` marks, per row, the nodes that the answer is known to lie at or below. None marked is any."""
         taxonomy, probabilities = self.space.taxonomy, self.probabilities(scores)
         if under is not None:
             probabilities = _condition_on(self.space, probabilities, under)
@@ -86,9 +93,11 @@ def _condition_on(space: LabelSpace, probabilities: np.ndarray, known: sparse.cs
     return np.where(np.diff(known.indptr)[:, None] > 0, given, probabilities)
 
 
-def _logits(space: LabelSpace, scores: Sequence[np.ndarray], weights: np.ndarray, biases: np.ndarray) -> np.ndarray:
+def _logits(space: LabelSpace, scores: Sequence[Scores], weights: np.ndarray, biases: np.ndarray) -> np.ndarray:
     per_node = weights.astype(np.float32)[:, space.tree.level]
-    return sum((member * weight for member, weight in zip(scores, per_node, strict=True)), biases.astype(np.float32))
+    return sum(
+        (to_dense(member) * weight for member, weight in zip(scores, per_node, strict=True)), biases.astype(np.float32)
+    )
 
 
 def _cross_entropy(logits: np.ndarray, truth: np.ndarray, known: np.ndarray) -> float:
@@ -117,20 +126,20 @@ def _fit_sigmoids(scores: Sequence[np.ndarray], targets: Targets) -> tuple[np.nd
     scale = np.concatenate([np.full(slopes + tree.depth, shared), np.ones(len(tree))])
 
     def unpack(scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        weights, level_biases, own = np.split(scaled * scale, [slopes, slopes + tree.depth])
-        return weights.reshape(len(scores), -1), level_biases[tree.level] + own, own
+        weights, level_biases, node_biases = np.split(scaled * scale, [slopes, slopes + tree.depth])
+        return weights.reshape(len(scores), -1), level_biases[tree.level] + node_biases, node_biases
 
     def loss_and_gradient(scaled: np.ndarray) -> tuple[float, np.ndarray]:
-        weights, biases, own = unpack(scaled)
+        weights, biases, node_biases = unpack(scaled)
         logits = _logits(space, scores, weights, biases)
-        errors = (expit(logits) - truth) * known
+        errors = (scipy.special.expit(logits) - truth) * known
         by_node = errors.sum(axis=0)
         by_weight = np.array([np.bincount(tree.level, (errors * member).sum(axis=0)) for member in scores])
-        prior = _NODE_BIAS_PRIOR * np.square(own).sum() + _WEIGHT_PRIOR * np.square(weights - 1).sum()
+        prior = _NODE_BIAS_PRIOR * np.square(node_biases).sum() + _WEIGHT_PRIOR * np.square(weights - 1).sum()
         gradient = [
             (by_weight + 2 * _WEIGHT_PRIOR * (weights - 1)).ravel(),
             np.bincount(tree.level, by_node),
-            by_node + 2 * _NODE_BIAS_PRIOR * own,
+            by_node + 2 * _NODE_BIAS_PRIOR * node_biases,
         ]
         return _cross_entropy(logits, truth, known) + prior, np.concatenate(gradient) * scale
 

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from branchwise.decisions.answers import Answer, best_columns, predictions
 from branchwise.decisions.probabilities import node_probabilities, path_weights, softmax
+from branchwise.decisions.scores import Scores, to_dense
 from branchwise.labels.space import LabelSpace, Targets
 
 _MAX_CELLS = 1 << 26  # of all terms together; past it, the first rows are enough to fit a few weights
@@ -21,19 +22,18 @@ class SinglePathDecider:
         self._mixers = [path_weights(space, member) for member in weights]
 
     @classmethod
-    def fit(cls, scores: Sequence[np.ndarray], targets: Targets) -> "SinglePathDecider":
+    def fit(cls, scores: Sequence[Scores], targets: Targets) -> "SinglePathDecider":
         """Calibrate, and blend, the members' scores on held-out rows."""
         space, depth = targets.space, targets.space.tree.depth
         rows = slice(rows_to_fit(space, len(scores) * depth))
         levels = [path_weights(space, one_hot) for one_hot in np.eye(depth)]
-        terms = np.stack([member[rows] @ level.T for member in scores for level in levels])
+        terms = np.stack(
+            [member @ level.T for member in (to_dense(member[rows]) for member in scores) for level in levels]
+        )
         return cls(space, fit_weights(terms, targets[rows]).reshape(len(scores), depth))
 
-    def allow_for_unseen(self, scores: Sequence[np.ndarray], targets: Targets, unseen: float) -> "SinglePathDecider":
-        """The same answers, with confidences that allow for a share of rows whose class it has not learned.
-
-        Such a row is always wrong, and is as confident as one of these would be without its right outcome.
-        """
+    def allow_for_unseen(self, scores: Sequence[Scores], targets: Targets, unseen: float) -> "SinglePathDecider":
+        """Such a row is always wrong, and is as confident as one of these would be without its right outcome."""
         from scipy.optimize import minimize_scalar  # slow to import, and prediction does not need it
 
         probabilities = self.outcome_probabilities(scores)
@@ -41,36 +41,32 @@ class SinglePathDecider:
         kinds = (1 - unseen, logs), (unseen, np.where(targets.right_outcomes(), np.float32(-1e4), logs))
 
         def gap(factor: float) -> float:
-            confidence = sum(share * softmax(np.float32(factor) * own).max(axis=1).mean() for share, own in kinds)
+            confidence = sum(share * softmax(np.float32(factor) * logits).max(axis=1).mean() for share, logits in kinds)
             return float(abs(confidence - accuracy))
 
-        found = minimize_scalar(gap, bounds=(0.5, 1), method="bounded", options={"xatol": 1e-3})
-        return SinglePathDecider(self.space, self.weights * found.x)
+        best = minimize_scalar(gap, bounds=(0.5, 1), method="bounded", options={"xatol": 1e-3})
+        return SinglePathDecider(self.space, self.weights * best.x)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"weights": self.weights}
 
-    def outcome_probabilities(self, scores: Sequence[np.ndarray], allowed: np.ndarray | None = None) -> np.ndarray:
-        first, *others = (mixer @ member.T for mixer, member in zip(self._mixers, scores, strict=True))
+    def outcome_probabilities(self, scores: Sequence[Scores], allowed: np.ndarray | None = None) -> np.ndarray:
+        first, *others = (mixer @ to_dense(member).T for mixer, member in zip(self._mixers, scores, strict=True))
         summed = sum(others, first).T
         return softmax(summed if allowed is None else np.where(allowed, summed, -np.inf))
 
-    def probabilities(self, scores: Sequence[np.ndarray]) -> np.ndarray:
-        """Shape (rows, taxonomy nodes)."""
+    def probabilities(self, scores: Sequence[Scores]) -> np.ndarray:
         return node_probabilities(self.space, self.outcome_probabilities(scores))
 
-    def log_loss(self, scores: Sequence[np.ndarray], targets: Targets) -> float:
-        right = targets.right_outcomes() * self.outcome_probabilities(scores)
-        return float(-np.log(right.sum(axis=1) + 1e-12).mean())
+    def label_probabilities(self, scores: Sequence[Scores], targets: Targets, unknown: Targets) -> np.ndarray:
+        return (targets.right_outcomes() * self.outcome_probabilities(scores)).sum(axis=1)
+
+    def log_loss(self, scores: Sequence[Scores], targets: Targets) -> float:
+        return float(-np.log(self.label_probabilities(scores, targets, targets) + 1e-12).mean())
 
     def answers(
-        self,
-        texts: Sequence[str],
-        scores: Sequence[np.ndarray],
-        top_k: int | None,
-        under: sparse.csr_array | None = None,
+        self, texts: Sequence[str], scores: Sequence[Scores], top_k: int | None, under: sparse.csr_array | None = None
     ) -> list[Answer]:
-        """`under` marks, per row, the tree nodes that the answer is known to lie at or below. None marked is any."""
         allowed = None
         if under is not None:
             allowed = (under @ self.space.outcome_paths.T).toarray() > 0
@@ -82,7 +78,9 @@ class SinglePathDecider:
         nodes, confidences = self.space.outcomes[best].tolist(), np.take_along_axis(probabilities, best, 1).tolist()
         ranked = (predictions(self.space.taxonomy, *row) for row in zip(nodes, confidences, strict=True))
         return [
-            Answer(text, "complete", row[:1], tuple(one for one in row[1:] if one.confidence >= 0) if top_k else None)
+            Answer(
+                text, "complete", row[:1], tuple(other for other in row[1:] if other.confidence >= 0) if top_k else None
+            )
             for text, row in zip(texts, ranked, strict=True)
         ]
 

@@ -6,11 +6,12 @@ from contextlib import contextmanager
 import torch
 
 from branchwise.support.errors import InputError, format_count, quote
+from branchwise.support.option_names import spell_pair
 
 
 def choose_device(name: str) -> torch.device:
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    usable = [kind for kind, found in present.items() if found]
+    usable = [kind for kind, is_present in present.items() if is_present]
     if name != "auto" and name not in usable:
         raise InputError(f"This machine has no device {quote(name)}. Choose one of: auto, {', '.join(usable)}.")
     return torch.device(usable[0] if name == "auto" else name)
@@ -31,7 +32,11 @@ def explain_out_of_memory(setting: str, rows: int) -> Iterator[None]:
         # Only CUDA has a class of its own for it.
         if isinstance(error, RuntimeError) and not any(s in str(error) for s in ("out of memory", "allocate memory")):
             raise
-        remedy = f"Give --set {setting}={rows // 2}, or lower max_len" if rows > 1 else "Lower the setting max_len"
+        remedy = (
+            f"Give {spell_pair('settings', setting, rows // 2)}, or lower max_len"
+            if rows > 1
+            else "Lower the setting max_len"
+        )
         raise InputError(f"Memory ran out with {format_count(rows, 'row')} in one pass. {remedy}.") from error
 
 

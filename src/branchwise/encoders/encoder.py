@@ -9,9 +9,10 @@ from torch import Tensor
 
 from branchwise.encoders.packed import can_pack, run_packed
 from branchwise.encoders.pretrained import fetch_encoder, load_pretrained, read_pooling, silence_transformers
-from branchwise.encoders.settings import ENCODER_MAX_LEN, EncoderSettings
+from branchwise.encoders.settings import EncoderSettings
 from branchwise.encoders.tokens import TokenReader
 from branchwise.support.errors import InputError
+from branchwise.support.limits import ENCODER_MAX_LEN
 
 _FOLDER = "encoder"
 

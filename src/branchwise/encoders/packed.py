@@ -56,7 +56,7 @@ def run_packed(encoder: Any, ids: Tensor, mask: Tensor, *, first_only: bool) -> 
         real = F.pad(real, (0, -len(real) % _TOKEN_MULTIPLE))
     slots = mask.flatten().cumsum(0) - 1  # for each padded place, a packed token; padding repeats the one before
     places = torch.arange(length, device=ids.device).expand(batch, length)
-    hidden = _embed_tokens(encoder, *(one.flatten().index_select(0, real) for one in (ids, places)))
+    hidden = _embed_tokens(encoder, *(tensor.flatten().index_select(0, real) for tensor in (ids, places)))
 
     def by_head(states: Tensor) -> Tensor:
         return states.view(batch, -1, heads, states.shape[-1] // heads).transpose(1, 2)

@@ -13,6 +13,7 @@ from huggingface_hub.errors import EntryNotFoundError
 from safetensors import SafetensorError
 
 from branchwise.support.errors import Unavailable, quote
+from branchwise.support.option_names import spell, spell_pair
 
 _POOLING_FILE = "1_Pooling/config.json"  # where sentence-transformers records it
 
@@ -41,8 +42,8 @@ def _explain_errors(name: str, setting: str) -> Iterator[None]:
     except (OSError, ValueError, SafetensorError) as error:
         raise Unavailable(
             f"Cannot load the encoder {quote(name, 200)}: {str(error).strip().splitlines()[0]}\n"
-            f"Check the name and your connection, give a folder with --set {setting}=FOLDER, "
-            "or use --model linear, which needs no download."
+            f"Check the name and your connection, give a folder with {spell_pair('settings', setting, 'FOLDER')}, "
+            f"or use {spell('model', 'linear')}, which needs no download."
         ) from error
 
 

@@ -6,8 +6,6 @@ from pydantic import Field
 
 from branchwise.support.settings import CheckedSettings
 
-ENCODER_MAX_LEN = 128
-
 
 class TorchSettings(CheckedSettings):
     max_len: int | None = Field(None, ge=3)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
+from branchwise.support.option_names import spell_pair
 from branchwise.support.progress import log
 
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -35,12 +36,12 @@ class TokenReader:
 
     def ids(self, texts: Sequence[str]) -> list[np.ndarray]:
         """At least one token for every text."""
-        found: list[np.ndarray] = []
+        tokens: list[np.ndarray] = []
         for start in range(0, len(texts), _CHUNK):
             chunk = [text[: self.max_len * _CHARACTERS_PER_TOKEN] for text in texts[start : start + _CHUNK]]
             encodings = self.tokenizer.encode_batch_fast(chunk, add_special_tokens=self.framed)
-            found += [np.array(encoding.ids or [0], dtype=np.int32) for encoding in encodings]
-        return found
+            tokens += [np.array(encoding.ids or [0], dtype=np.int32) for encoding in encodings]
+        return tokens
 
     def characters_read(self, texts: Sequence[str]) -> list[int]:
         """How far into each text the tokens reach."""
@@ -60,8 +61,8 @@ class TokenReader:
         share = (ids == unknown_id).sum() / max(1, len(ids) - 2 * self.framed * len(sample))
         if share > 0.05:
             log.warning(
-                "The vocabulary misses %.0f%% of the tokens in these texts. Try a multilingual one: --set %s=%s",
-                *(100 * share, setting, MULTILINGUAL_ENCODER),
+                "The vocabulary misses %.0f%% of the tokens in these texts. Try a multilingual one: %s",
+                *(100 * share, spell_pair("settings", setting, MULTILINGUAL_ENCODER)),
             )
 
 

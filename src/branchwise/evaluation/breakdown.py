@@ -8,8 +8,8 @@ import numpy as np
 from branchwise.decisions.answers import Answer
 from branchwise.decisions.evidence import Claim, answer_error
 from branchwise.evaluation.metrics import Scoreboard
-from branchwise.labels.space import Label, LabelSpace
-from branchwise.labels.taxonomy import deepest
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Label, deepest
 
 _RESAMPLES = 1000
 _STEPS = 10_000
@@ -28,15 +28,16 @@ class Breakdown:
         self._rng = np.random.default_rng(0)
 
     def add(self, label: Label, answer: Answer, claim: Claim | None) -> None:
-        truth, found = self.board.add(label, answer)
-        counts = [1, truth == found, len(truth & found), len(found - truth), len(truth - found)]
+        truth, predicted = self.board.add(label, answer)
+        counts = [1, truth == predicted, len(truth & predicted), len(predicted - truth), len(truth - predicted)]
         self._resampled += np.outer(self._rng.poisson(size=_RESAMPLES), counts)  # a bootstrap that needs no second pass
         if claim and answer.predicted and not any(map(self.space.is_partial, label)):
             self._by_confidence[round(claim.confidence * _STEPS)] += 1, answer_error(label, answer)
-        if truth != found:
+        if truth != predicted:
             several = self.space.multi_path
             self._count_confusion(
-                (deepest(truth - found), deepest(found - truth)) if several else (label, deepest(found)), answer
+                (deepest(truth - predicted), deepest(predicted - truth)) if several else (label, deepest(predicted)),
+                answer,
             )
 
     def intervals(self) -> dict[str, tuple[float, float]]:

@@ -36,15 +36,15 @@ def taxonomy_map(breakdown: Breakdown) -> Figure:
     board = breakdown.board
     rows = board.hit + board.missed
     number = {path: str(index) for index, path in enumerate(sorted(rows))}
-    own = rows.copy()  # the area of a node beyond its children's
+    areas = rows.copy()  # the area of a node beyond its children's
     for path, count in rows.items():
-        own[path[:-1]] -= count
+        areas[path[:-1]] -= count
     trace = {
         "type": "treemap",
         "ids": ["all", *number.values()],
         "parents": ["", *(number.get(path[:-1], "all") for path in number)],
         "labels": ["All", *(escape(path[-1], quote=False) for path in number)],
-        "values": [0, *(max(0, own[path]) for path in number)],
+        "values": [0, *(max(0, areas[path]) for path in number)],
         "hovertext": [
             f"{board.rows:,} rows",
             *(f"{escape(format_path(p), quote=False)}<br>F1 {board.f1(p):.0%}, {rows[p]:,} rows" for p in number),

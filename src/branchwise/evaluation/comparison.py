@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from hashlib import blake2b
 from typing import Any
 
 import numpy as np
 
 from branchwise.decisions.answers import Answer
 from branchwise.evaluation.metrics import Scoreboard
-from branchwise.labels.space import Label, LabelSpace
-from branchwise.labels.taxonomy import NodePath, Taxonomy, match_nodes
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Label, NodePath, Taxonomy, match_nodes
+from branchwise.support.digests import hash_64
 
 _RESAMPLES = 2000
 _WORSE_NODES = 50
@@ -32,12 +32,15 @@ class Comparison:
         self._resampled = imagined.T @ self._rng.standard_exponential((2, _RESAMPLES))
 
     def add(self, label: Label, group: str, new: Answer, baseline: Answer) -> None:
-        renamed = tuple(replace(one, path=self._renamed.get(one.path, one.path)) for one in baseline.predicted)
+        renamed = tuple(
+            replace(prediction, path=self._renamed.get(prediction.path, prediction.path))
+            for prediction in baseline.predicted
+        )
         counts = []
         for board, answer in zip(self.boards, (new, replace(baseline, predicted=renamed)), strict=True):
-            truth, found = board.add(label, answer)
-            counts += [1, truth == found, 2 * len(truth & found), len(truth) + len(found)]
-        rng = np.random.default_rng(list(blake2b(group.encode(), digest_size=8).digest())) if group else self._rng
+            truth, predicted = board.add(label, answer)
+            counts += [1, truth == predicted, 2 * len(truth & predicted), len(truth) + len(predicted)]
+        rng = np.random.default_rng(list(hash_64(group).to_bytes(8))) if group else self._rng
         self._resampled += np.outer(counts, rng.standard_exponential(_RESAMPLES))
 
     def figures(self) -> dict[str, Any]:

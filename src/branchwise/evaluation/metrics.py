@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from branchwise.decisions.answers import CONFIDENCE_DIGITS, Answer
-from branchwise.labels.space import Label, LabelSpace
-from branchwise.labels.taxonomy import NodePath, format_path, with_ancestors
+from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import Label, NodePath, format_path, with_ancestors
 
 TOP_K = (1, 3, 5)
 
@@ -32,27 +32,30 @@ class Scoreboard:
         """Gives the nodes that were compared: the label's, and the answer's."""
         self.unknown.update(path for path in label if path not in self.space.taxonomy.index)
         truth = with_ancestors(label)
-        found = with_ancestors(self._cut_to_label(label, one.path) for one in answer.predicted)
+        predicted = with_ancestors(self._cut_to_label(label, prediction.path) for prediction in answer.predicted)
         self.rows += 1
-        self.exact += truth == found
-        self.hit.update(truth & found)
-        self.extra.update(found - truth)
-        self.missed.update(truth - found)
-        wrong_depths = set(map(len, truth ^ found))
+        self.exact += truth == predicted
+        self.hit.update(truth & predicted)
+        self.extra.update(predicted - truth)
+        self.missed.update(truth - predicted)
+        wrong_depths = set(map(len, truth ^ predicted))
         for depth in set(map(len, truth)):
             self.level_rows[depth] += 1
             self.level_right[depth] += depth not in wrong_depths
         if self.controlled:
             self.statuses[answer.status] += 1
-            self.wrong[answer.status] += truth != found if answer.status == "complete" else not found <= truth
-            self.wrong_share[answer.status] += len(found - truth) / max(1, len(found))
+            self.wrong[answer.status] += truth != predicted if answer.status == "complete" else not predicted <= truth
+            self.wrong_share[answer.status] += len(predicted - truth) / max(1, len(predicted))
         elif answer.predicted and answer.alternatives is not None and not self.space.multi_path:
             self.ranked = True
-            right = [(self._cut_to_label(label, one.path),) == label for one in answer.predicted + answer.alternatives]
+            right = [
+                (self._cut_to_label(label, prediction.path),) == label
+                for prediction in answer.predicted + answer.alternatives
+            ]
             self.within.update(k for k in TOP_K if any(right[:k]))
             if not self._is_partial(label[0]):  # the confidence is about a whole path, which such a label cannot judge
                 self.by_confidence[round(answer.predicted[0].confidence * _STEPS), int(right[0])] += 1
-        return truth, found
+        return truth, predicted
 
     def f1(self, node: NodePath) -> float:
         return 2 * self.hit[node] / (2 * self.hit[node] + self.extra[node] + self.missed[node])

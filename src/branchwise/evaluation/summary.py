@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from branchwise.labels.taxonomy import format_path
 from branchwise.support.progress import format_duration
 
 _TITLES = {"path_accuracy": "path accuracy", "micro_f1": "micro-F1"}
@@ -26,26 +25,35 @@ def format_figures(figures: Mapping[str, Any]) -> list[str]:
         rates[status] = figures.get(f"{status}_share")
         rates[f"  {status} error"] = figures.get(f"{status}_node_error", figures.get(f"{status}_error"))
     shown = [f"{name:<24}{rate:>9.1%}" for name, rate in rates.items() if rate is not None]
-    return [f"{'rows':<24}{figures['rows']:>9,}", *shown]
+    return [
+        f"{'rows':<24}{figures['rows']:>9,}",
+        *shown,
+        *(format_comparison(figures["baseline"]) if "baseline" in figures else ()),
+    ]
 
 
 def format_members(tried: Sequence[Mapping[str, Any]], multi_path: bool) -> list[str]:
     """A table of how each model did alone."""
     title = _TITLES[key := "micro_f1" if multi_path else "path_accuracy"]
     lines = [f"{'model':<10}{title:>14}{'training':>10}{'rows/s':>9}"]
-    for one in tried:
-        score, speed = ("", "") if one[key] is None else (f"{one[key]:.1%}", f"{one['rows_per_second']:,}")
-        seconds, fate = format_duration(one["training_seconds"]), "kept" if one["kept"] else "dropped: it adds nothing"
-        lines.append(f"{one['model']:<10}{score:>14}{seconds:>10}{speed:>9}  {fate}")
+    for member in tried:
+        score, speed = ("", "") if member[key] is None else (f"{member[key]:.1%}", f"{member['rows_per_second']:,}")
+        seconds, fate = (
+            format_duration(member["training_seconds"]),
+            "kept" if member["kept"] else "dropped: it adds nothing",
+        )
+        lines.append(f"{member['model']:<10}{score:>14}{seconds:>10}{speed:>9}  {fate}")
     return lines
 
 
 def format_comparison(comparison: Mapping[str, Any]) -> list[str]:
+    from branchwise.labels.taxonomy import format_path  # imports NumPy, which --help does without
+
     lines = ["", f"{'':<14}{'baseline':>9}{'new':>8}{'points':>8}  95% interval"]
     for name, title in _TITLES.items():
-        one, (low, high) = comparison[name], comparison[name]["interval"]
-        change = f"{100 * one['difference']:>+8.1f}  {100 * low:+.1f} to {100 * high:+.1f}"
-        lines.append(f"{title:<14}{one['baseline']:>9.1%}{one['new']:>8.1%}{change}")
+        figure, (low, high) = comparison[name], comparison[name]["interval"]
+        change = f"{100 * figure['difference']:>+8.1f}  {100 * low:+.1f} to {100 * high:+.1f}"
+        lines.append(f"{title:<14}{figure['baseline']:>9.1%}{figure['new']:>8.1%}{change}")
     if comparison["worse_nodes"]:
         lines += ["", f"{'errors':>6}{'F1 before':>11}{'now':>6}  nodes that got worse"]
     for node in comparison["worse_nodes"][:10]:

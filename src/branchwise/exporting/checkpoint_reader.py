@@ -1,7 +1,6 @@
 """A model from a DB-BHCN checkpoint, whether Branchwise or KTT wrote it."""
 
 import json
-import os
 import pickle
 import re
 import zipfile
@@ -16,8 +15,11 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import DistilBertConfig, DistilBertModel
 
-from branchwise.bundle.folder import Bundle
+from branchwise.bundle.bundle import Bundle
+from branchwise.bundle.folder import check_target, save_model
+from branchwise.bundle.manifest import TrainingRecord
 from branchwise.data.options import DataOptions
+from branchwise.data.reader import FilePath
 from branchwise.decisions.single_path import SinglePathDecider
 from branchwise.encoders.devices import choose_device
 from branchwise.encoders.encoder import check_max_len
@@ -31,25 +33,40 @@ from branchwise.models.bhcn.scorer import BhcnScorer
 from branchwise.models.bhcn.settings import Settings
 from branchwise.prediction.classifier import Classifier
 from branchwise.support.errors import InputError, Unavailable, format_list, quote
+from branchwise.support.option_names import spell, spell_command
 from branchwise.support.progress import log
 
 _PUBLISHED = {"pooling": "cls", "max_len": 64}
 _OLD_BUFFER = "embeddings.position_ids"  # some versions of transformers saved it
 
 
-def from_checkpoint(path: str | os.PathLike[str], *, encoder: str | None = None, device: str = "auto") -> Classifier:
-    """Read a DB-BHCN checkpoint. The model is not calibrated.
+def from_checkpoint(
+    path: FilePath,
+    *,
+    encoder: str | None = None,
+    device: str = "auto",
+    output: FilePath | None = None,
+    overwrite: bool = False,
+) -> Classifier:
+    """Read a DB-BHCN checkpoint. The model is not calibrated. With `output`, it is saved.
 
     A checkpoint from KTT has no tokenizer. `encoder` names the DistilBERT that it was trained from, or its folder,
     if that is not distilbert-base-uncased.
     """
     path = Path(path)
+    if output:
+        check_target(Path(output), overwrite)
     try:
-        parts = _parts(_read_checkpoint(path), encoder, device)
+        bundle = _build_bundle(_read_checkpoint(path), encoder, device)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    log.warning("The imported model is not calibrated. `branchwise calibrate` fits its confidences on labelled rows.")
-    return Classifier(parts)
+    log.warning(
+        "The imported model is not calibrated. %s fits its confidences on labelled rows.", spell_command("calibrate")
+    )
+    if output:
+        save_model(bundle, Path(output), overwrite)
+        log.info("Saved the model in %s.", output)
+    return Classifier(bundle)
 
 
 def _read_checkpoint(path: Path) -> dict[str, Mapping[Any, Any]]:
@@ -74,7 +91,7 @@ def _read_checkpoint(path: Path) -> dict[str, Mapping[Any, Any]]:
     return stored
 
 
-def _parts(stored: Mapping[str, Mapping[Any, Any]], encoder_name: str | None, device: str) -> Bundle:
+def _build_bundle(stored: Mapping[str, Mapping[Any, Any]], encoder_name: str | None, device: str) -> Bundle:
     config, hierarchy, encoder_state, head_state, optimizer = (stored[key] for key in KEYS)
     extras = config.get(EXTRAS, {})
     values = _PUBLISHED | {key: value for key, value in config.items() if key in Settings.model_fields}
@@ -89,10 +106,15 @@ def _parts(stored: Mapping[str, Mapping[Any, Any]], encoder_name: str | None, de
     _fill(scorer.network.head, head_state, "classifier_state_dict", width)
     scorer.moments = _moments(optimizer, scorer.network, width)
     weights = np.array([extras.get("level_weights") or np.ones(space.tree.depth)], dtype=float)
-    record = {"seed": 0, "data_digest": None, "rows": {"fit": 0, "choose": 0, "promise": 0}, "held_out": None}
+    record: dict[str, Any] = {
+        "seed": 0,
+        "data_digest": None,
+        "rows": {"fit": 0, "choose": 0, "promise": 0},
+        "held_out": None,
+    }
     record |= {"imported": True, "calibrated": False}
     rows = np.zeros(len(space.taxonomy), dtype=np.int64)
-    return Bundle(options, {"bhcn": scorer}, SinglePathDecider(space, weights), rows, training=record)
+    return Bundle(options, {"bhcn": scorer}, SinglePathDecider(space, weights), rows, TrainingRecord(**record))
 
 
 def _blank_encoder(settings: Settings, extras: Mapping[str, Any]) -> tuple[TokenReader, Any]:
@@ -104,28 +126,32 @@ def _blank_encoder(settings: Settings, extras: Mapping[str, Any]) -> tuple[Token
             tokenizer = fetch_tokenizer(settings.encoder, "encoder").backend_tokenizer
         except Unavailable as error:
             cause = str(error).splitlines()[0]
-            raise InputError(f"{cause}\nCheck your connection, or give its folder with --encoder.") from error
+            raise InputError(f"{cause}\nCheck your connection, or give its folder with {spell('encoder')}.") from error
     if config["model_type"] != "distilbert":
-        raise InputError(f"The encoder {quote(settings.encoder, 200)} is not a DistilBERT. Name one with --encoder.")
+        raise InputError(
+            f"The encoder {quote(settings.encoder, 200)} is not a DistilBERT. Name one with {spell('encoder')}."
+        )
     encoder, max_len = DistilBertModel(DistilBertConfig.from_dict(config)), settings.max_len or 64
     check_max_len(max_len, encoder)
     return TokenReader(tokenizer, max_len, framed=True), encoder
 
 
 def _fill(module: nn.Module, state: Mapping[str, Any], key: str, width: int = 0) -> None:
-    own = module.state_dict()
+    expected = module.state_dict()
     needs = "the hierarchy" if width else "the encoder"
-    remedy = "Export it again" + ("." if width else ", or name the DistilBERT that it was trained from with --encoder.")
-    for name, weight in own.items():
-        if not isinstance(found := state.get(name), Tensor):
+    remedy = "Export it again" + (
+        "." if width else f", or name the DistilBERT that it was trained from with {spell('encoder')}."
+    )
+    for name, weight in expected.items():
+        if not isinstance(stored := state.get(name), Tensor):
             raise InputError(f"{key} lacks {name}. {remedy}")
-        if found.shape != weight.shape:
-            shapes = f"the shape {tuple(found.shape)}, where {needs} needs {tuple(weight.shape)}"
+        if stored.shape != weight.shape:
+            shapes = f"the shape {tuple(stored.shape)}, where {needs} needs {tuple(weight.shape)}"
             raise InputError(f"In {key}, {name} has {shapes}. {remedy}")
-        if not found.isfinite().all():
+        if not stored.isfinite().all():
             raise InputError(f"In {key}, {name} has numbers that are not finite. Use an earlier checkpoint.")
-        weight.copy_(with_vector_first(name, found, width))
-    if unknown := [str(name) for name in state if name not in own]:
+        weight.copy_(with_vector_first(name, stored, width))
+    if unknown := [str(name) for name in state if name not in expected]:
         raise InputError(f"{key} also has {format_list(unknown, 3)}, for which {needs} has no place. {remedy}")
 
 

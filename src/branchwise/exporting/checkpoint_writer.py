@@ -8,33 +8,36 @@ from typing import Any
 
 import torch
 
-from branchwise.bundle.folder import Bundle
+from branchwise.bundle.bundle import Bundle
 from branchwise.exporting.checkpoint_layout import EXTRAS, KEYS, with_vector_last
 from branchwise.models.bhcn.scorer import BhcnScorer
 from branchwise.support.atomic import write_atomically
 from branchwise.support.errors import InputError
+from branchwise.support.option_names import spell, spell_pair
 from branchwise.support.progress import log
 
 _CLASSES_FOR_MATRICES = 20_000  # M takes a byte for every pair of classes
 
 
-def write_checkpoint(parts: Bundle, path: Path) -> None:
-    scorer, taxonomy = _require_bhcn(parts), parts.decider.space.taxonomy
+def write_checkpoint(bundle: Bundle, path: Path) -> None:
+    scorer, taxonomy = _require_bhcn(bundle), bundle.taxonomy
     encoder, width = scorer.network.encoder, scorer.network.encoder.config.hidden_size
     extras = {
-        "data_options": asdict(parts.options),
-        "level_weights": parts.decider.weights[0].tolist(),
+        "data_options": asdict(bundle.options),
+        "level_weights": bundle.decider.arrays()["weights"][0].tolist(),
         "nodes": [node.to_dict() for node in taxonomy],
         "encoder_config": encoder.config.to_json_string(),
         "tokenizer": scorer.reader.tokenizer.to_str(),
     }
     if not scorer.moments:
-        log.warning("optimizer_state_dict is empty. To fill it, train with --set keep_optimizer=true.")
+        log.warning(
+            f"optimizer_state_dict is empty. To fill it, train with {spell_pair('settings', 'keep_optimizer', True)}."
+        )
     values = (
         scorer.settings.model_dump() | {EXTRAS: extras},
         scorer.hierarchy.to_dict(matrices=scorer.hierarchy.level_offsets[-1] <= _CLASSES_FOR_MATRICES),
         dict(encoder.state_dict()),
-        {name: with_vector_last(name, one, width) for name, one in scorer.network.head.state_dict().items()},
+        {name: with_vector_last(name, tensor, width) for name, tensor in scorer.network.head.state_dict().items()},
         _optimizer_state(scorer, width) if scorer.moments else {},
     )
     torch.save(dict(zip(KEYS, values, strict=True)), buffer := io.BytesIO())
@@ -42,20 +45,21 @@ def write_checkpoint(parts: Bundle, path: Path) -> None:
         new.write_bytes(buffer.getbuffer())
 
 
-def _require_bhcn(parts: Bundle) -> BhcnScorer:
-    scorer = parts.members.get("bhcn")
-    if len(parts.members) > 1 or scorer is None:
-        cause = f"this one is {' + '.join(parts.members)}"
+def _require_bhcn(bundle: Bundle) -> BhcnScorer:
+    scorer = bundle.members.get("bhcn")
+    if len(bundle.members) > 1 or scorer is None:
+        cause = f"this one is {' + '.join(bundle.members)}"
     elif not isinstance(scorer, BhcnScorer):
         cause = "this one is already exported"
-    elif parts.decider.space.multi_path:
+    elif bundle.space.multi_path:
         cause = "this one is multi-path"
     elif (kind := scorer.network.encoder.config.model_type) != "distilbert":
         cause = f"this one's encoder is a {kind}"
     else:
         return scorer
     raise InputError(
-        f"A checkpoint holds a single-path DB-BHCN with DistilBERT, and {cause}. Train one with --model bhcn."
+        f"A checkpoint holds a single-path DB-BHCN with DistilBERT, and {cause}. Train one with "
+        f"{spell('model', 'bhcn')}."
     )
 
 

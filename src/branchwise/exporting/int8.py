@@ -22,7 +22,7 @@ def quantize(model: onnx.ModelProto) -> None:
     for node in graph.node:
         rewriter.rewrite(node)
     used = {name for node in rewriter.nodes for name in node.input}
-    kept = [one for one in (*graph.initializer, *rewriter.constants) if one.name in used]
+    kept = [tensor for tensor in (*graph.initializer, *rewriter.constants) if tensor.name in used]
     graph.CopyFrom(
         helper.make_graph(rewriter.nodes, graph.name, graph.input, graph.output, kept, None, graph.value_info)
     )
@@ -32,16 +32,16 @@ def quantize(model: onnx.ModelProto) -> None:
 class _Rewriter:
     def __init__(self, graph: onnx.GraphProto) -> None:
         self.weights = {
-            one.name: one
-            for one in graph.initializer
-            if one.data_type == TensorProto.FLOAT and len(one.dims) == 2 and min(one.dims) >= _NARROWEST
+            tensor.name: tensor
+            for tensor in graph.initializer
+            if tensor.data_type == TensorProto.FLOAT and len(tensor.dims) == 2 and min(tensor.dims) >= _NARROWEST
         }
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self.inputs: dict[str, tuple[str, str]] = {}  # those already in 8 bits, with their peaks
 
     def rewrite(self, node: onnx.NodeProto) -> None:
-        options = {one.name: helper.get_attribute_value(one) for one in node.attribute}
+        options = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
         plain = not options.get("transA") and options.get("alpha", 1) == options.get("beta", 1) == 1
         if node.op_type in {"MatMul", "Gemm"} and node.input[1] in self.weights and plain:
             weight = numpy_helper.to_array(self.weights[node.input[1]])
@@ -50,7 +50,9 @@ class _Rewriter:
                 self._node("Add", product, node.input[2])
         elif node.op_type == "Gather" and node.input[0] in self.weights and not options.get("axis"):
             table, scales = _round_to_int8(numpy_helper.to_array(self.weights[node.input[0]]), 1, _TABLE_PEAK)
-            rows, scale = (self._node("Gather", self._constant(one), node.input[1]) for one in (table, scales))
+            rows, scale = (
+                self._node("Gather", self._constant(attribute), node.input[1]) for attribute in (table, scales)
+            )
             self._node("Mul", self._node("Cast", rows, to=TensorProto.FLOAT), scale)
         else:
             self.nodes.append(node)

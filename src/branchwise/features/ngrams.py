@@ -4,16 +4,16 @@ Saved models hold these hashes, so a change to them is a change of the model for
 """
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from branchwise.support.spelling import as_typed
+
 _BASE = 0x9E3779B97F4A7C15  # odd, so that it has an inverse modulo 2^64
 _PAIR = np.uint64(0xC2B2AE3D27D4EB4F)
 _SPACE = ord(" ")
-_AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")  # what word processors replace
 
 _IN_WORD = np.ones(1 << 16, dtype=bool)  # by code point; everything past the table is part of a word
 _IN_WORD[:0xC0] = [chr(code).isalnum() for code in range(0xC0)]
@@ -30,16 +30,15 @@ class Ngrams(NamedTuple):
     hashes: np.ndarray
 
 
-def _normalize(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_AS_TYPED)
-
-
 class _Shapes(dict[int, str]):
     """For `str.translate`: one mark each for capitals, other letters and digits."""
 
     def __missing__(self, code: int) -> str:
-        one = chr(code)
-        return self.setdefault(code, "u" if one.isupper() else "l" if one.isalpha() else "0" if one.isdigit() else one)
+        character = chr(code)
+        return self.setdefault(
+            code,
+            "u" if character.isupper() else "l" if character.isalpha() else "0" if character.isdigit() else character,
+        )
 
 
 _SHAPES = _Shapes()
@@ -48,8 +47,8 @@ _SHAPES = _Shapes()
 class JoinedTexts:
     """Texts laid end to end with a space on each side, so that any stretch's hash is a difference of two sums."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        self._texts = list(map(_normalize, texts))
+    def __init__(self, texts: Sequence[str], character_sizes: Sequence[int] = ()) -> None:
+        self._texts, self._character_sizes = list(map(as_typed, texts)), character_sizes
         spaced = [f" {' '.join(text.casefold().split())} " for text in self._texts]
         self.codes = np.frombuffer("".join(spaced).encode("utf-32-le"), dtype=np.uint32)
         self.row = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) for text in spaced])
@@ -64,11 +63,14 @@ class JoinedTexts:
 
     def ends(self) -> Ngrams:
         """The first and last word and pair of words, where titles have their brand and their kind of thing."""
-        words, found = self._single_words(), []
+        words, pieces = self._single_words(), []
         for rows, hashes in (words, _pairs(words)):
             changes = np.diff(rows, prepend=-1, append=-1) != 0
-            found += [Ngrams(rows[changes[:-1]], hashes[changes[:-1]]), Ngrams(rows[changes[1:]], ~hashes[changes[1:]])]
-        return _concatenate(found)
+            pieces += [
+                Ngrams(rows[changes[:-1]], hashes[changes[:-1]]),
+                Ngrams(rows[changes[1:]], ~hashes[changes[1:]]),
+            ]
+        return _concatenate(pieces)
 
     def shapes(self) -> Ngrams:
         """The words' capitals, digits and punctuation, alone and in pairs. They tell who wrote a title."""
@@ -78,14 +80,14 @@ class JoinedTexts:
         return _with_pairs(shaped._grams(spaces[:-1][apart] + 1, spaces[1:][apart]))
 
     def characters(self) -> Ngrams:
-        """Every 3, 4 and 5 characters with no space inside them."""
-        solid, found = self.codes != _SPACE, []
+        """Every run of `character_sizes` characters, from 3 up, with no space inside it."""
+        solid, pieces = self.codes != _SPACE, []
         unbroken = np.ones(max(0, len(solid) - 1), dtype=bool)
-        for size in (3, 4, 5):
+        for size in range(3, max(self._character_sizes) + 1):
             unbroken = unbroken[:-1] & solid[size - 2 : -1]
-            starts = np.flatnonzero(unbroken)
-            found.append(self._grams(starts, starts + size))
-        return _concatenate(found)
+            starts = np.flatnonzero(unbroken & (size in self._character_sizes))
+            pieces.append(self._grams(starts, starts + size))
+        return _concatenate(pieces)
 
     def _single_words(self) -> Ngrams:
         in_word, alone = _IN_WORD.take(self.codes, mode="clip"), _UNSPACED.take(self.codes, mode="clip")

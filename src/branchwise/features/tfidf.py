@@ -1,7 +1,7 @@
 """Sublinear TF-IDF, with each kind of n-gram scaled to a length of its own."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -10,6 +10,10 @@ from scipy import sparse
 from branchwise.features.ngrams import JoinedTexts, Ngrams
 
 _LENGTHS = {"words": 1.0, "characters": 1.0, "ends": 0.45, "shapes": 0.45}
+_CHARACTER_SIZES = (3, 4, 5)
+# Model format 1 does not store them.
+_FORMAT_1_LENGTHS = {"words": 1.0, "characters": 1.0, "ends": 0.45, "shapes": 0.45}
+_FORMAT_1_CHARACTER_SIZES = (3, 4, 5)
 _SHORT_TEXT = 300  # characters; in longer texts the words say enough
 _CHARACTERS_AT_ONCE = 1 << 20
 _ROW_MIX = np.uint64(0xD6E8FEB86659FD93)
@@ -19,6 +23,7 @@ _ROW_MIX = np.uint64(0xD6E8FEB86659FD93)
 class _Block:
     vocabulary: np.ndarray  # sorted hashes
     idf: np.ndarray
+    length: float  # of each text's vector
 
     def counts(self, grams: Ngrams, rows: int) -> sparse.csr_array:
         """Shape (rows, vocabulary)."""
@@ -31,17 +36,18 @@ class _Block:
         cells = (np.ones(known.sum(), dtype=np.float32), (grams.rows[order[known]], columns[known]))
         return sparse.csr_array(cells, shape=(rows, len(self.vocabulary)))
 
-    def vectors(self, grams: Ngrams, rows: int, length: float) -> sparse.csr_array:
+    def vectors(self, grams: Ngrams, rows: int) -> sparse.csr_array:
         matrix = self.counts(grams, rows)
         values = (1 + np.log(matrix.data)) * self.idf[matrix.indices]
         row = np.repeat(np.arange(rows), np.diff(matrix.indptr))
-        matrix.data = length * values / np.sqrt(np.bincount(row, values * values), dtype=np.float32)[row]
+        matrix.data = self.length * values / np.sqrt(np.bincount(row, values * values), dtype=np.float32)[row]
         return matrix
 
 
 @dataclass(frozen=True)
 class Tfidf:
     blocks: dict[str, _Block]  # by the method of JoinedTexts that gives their n-grams
+    character_sizes: tuple[int, ...]
 
     @classmethod
     def fit(cls, texts: Sequence[str], characters: bool, form: bool = False) -> "Tfidf":
@@ -51,37 +57,50 @@ class Tfidf:
             # Each hash once for every row that has it.
             once = []
             for chunk in _chunks(texts):
-                rows, hashes = getattr(JoinedTexts(chunk), kind)()
+                rows, hashes = getattr(JoinedTexts(chunk, _CHARACTER_SIZES), kind)()
                 once.append(hashes[np.unique(hashes + rows.astype(np.uint64) * _ROW_MIX, return_index=True)[1]])
             vocabulary, rows_with = np.unique(np.concatenate(once), return_counts=True)
-            blocks[kind] = _Block(vocabulary, (1 + np.log((1 + len(texts)) / (1 + rows_with))).astype(np.float32))
-        return cls(blocks)
+            blocks[kind] = _Block(
+                vocabulary, (1 + np.log((1 + len(texts)) / (1 + rows_with))).astype(np.float32), _LENGTHS[kind]
+            )
+        return cls(blocks, _CHARACTER_SIZES)
 
-    def extend(self, later: "Tfidf") -> tuple["Tfidf", np.ndarray]:
+    def extend(self, newer: "Tfidf") -> tuple["Tfidf", np.ndarray]:
         """With the n-grams of `later` too, and the column there of each column here. Known ones keep their idf."""
         blocks, columns, first = {}, [], 0
-        for kind, new in later.blocks.items():
+        for kind, new in newer.blocks.items():
             old = self.blocks[kind]
-            vocabulary, found = np.unique(np.concatenate([old.vocabulary, new.vocabulary]), return_index=True)
+            vocabulary, sources = np.unique(np.concatenate([old.vocabulary, new.vocabulary]), return_index=True)
             rarer = old.idf.max(initial=0) - new.idf.max(initial=0)  # a new n-gram was in none of the earlier rows
-            blocks[kind] = _Block(vocabulary, np.concatenate([old.idf, new.idf + max(rarer, 0)])[found])
+            blocks[kind] = _Block(vocabulary, np.concatenate([old.idf, new.idf + max(rarer, 0)])[sources], old.length)
             columns.append(first + np.searchsorted(vocabulary, old.vocabulary))
             first += len(vocabulary)
-        return Tfidf(blocks), np.concatenate(columns)
+        return replace(self, blocks=blocks), np.concatenate(columns)
 
     def reweight(self, factors: np.ndarray) -> "Tfidf":
         """Shape of factors: (width,). An n-gram whose factor is 0 is left out."""
         parts = np.split(factors, np.cumsum([len(block.idf) for block in self.blocks.values()])[:-1])
         pairs = zip(self.blocks.items(), parts, strict=True)
-        return Tfidf({kind: _Block(one.vocabulary[own > 0], (one.idf * own)[own > 0]) for (kind, one), own in pairs})
+        blocks = {
+            kind: _Block(block.vocabulary[part > 0], (block.idf * part)[part > 0], block.length)
+            for (kind, block), part in pairs
+        }
+        return replace(self, blocks=blocks)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Tfidf":
-        kinds = [kind for kind in _LENGTHS if f"{kind}.idf" in arrays]
-        return cls({kind: _Block(arrays[f"{kind}.vocabulary"], arrays[f"{kind}.idf"]) for kind in kinds})
+        blocks = {
+            kind: _Block(
+                arrays[f"{kind}.vocabulary"], arrays[f"{kind}.idf"], float(arrays.get(f"{kind}.length", length))
+            )
+            for kind, length in _FORMAT_1_LENGTHS.items()
+            if f"{kind}.idf" in arrays
+        }
+        return cls(blocks, tuple(map(int, arrays.get("character_sizes", _FORMAT_1_CHARACTER_SIZES))))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {f"{kind}.{name}": array for kind, block in self.blocks.items() for name, array in vars(block).items()}
+        values = {f"{kind}.{name}": value for kind, block in self.blocks.items() for name, value in vars(block).items()}
+        return {name: np.asarray(value) for name, value in (values | {"character_sizes": self.character_sizes}).items()}
 
     @property
     def width(self) -> int:
@@ -91,10 +110,8 @@ class Tfidf:
         """Shape (rows, width)."""
         parts = []
         for chunk in _chunks(texts):
-            joined = JoinedTexts(chunk)
-            blocks = [
-                one.vectors(getattr(joined, kind)(), len(chunk), _LENGTHS[kind]) for kind, one in self.blocks.items()
-            ]
+            joined = JoinedTexts(chunk, self.character_sizes)
+            blocks = [block.vectors(getattr(joined, kind)(), len(chunk)) for kind, block in self.blocks.items()]
             parts.append(sparse.hstack(blocks, format="csr"))
         return sparse.vstack(parts, format="csr")
 

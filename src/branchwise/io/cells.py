@@ -11,7 +11,6 @@ import numpy as np
 
 _FRACTIONS = (float, np.floating)
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 plain_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -47,11 +46,6 @@ def cell_text(value: Any) -> str:
     return json_text(value) if isinstance(value, Mapping) else str(value)
 
 
-def escape_controls(text: str) -> str:
-    """With the characters that would steer a terminal spelled out, in the way that JSON spells them."""
-    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-
-
 def distinct_names(columns: Sequence[str]) -> list[str]:
     """For formats in which every column needs a name of its own."""
     names: dict[str, None] = {}
@@ -74,3 +68,8 @@ def json_text(value: Any) -> str:
     if isinstance(value, float) and not math.isfinite(value):
         return "null"
     return plain_json(value if isinstance(value, int | float | None) else cell_text(value))
+
+
+def join_columns(cells: Sequence[str]) -> str:
+    """The one text that a model reads, in training and in prediction alike."""
+    return cells[0] if len(cells) == 1 else " | ".join(filter(None, map(str.strip, cells)))

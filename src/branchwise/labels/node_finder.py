@@ -54,10 +54,12 @@ class NodeFinder:
         """The deepest node that the path reaches, by names or ids, and the names that are left over."""
         node: NodePath = ()
         for depth, name in enumerate(path):
-            found = self._children.find(name, node) or [one for one in self.by_id(name) if one[: len(node)] == node]
-            if not found:
+            matches = self._children.find(name, node) or [
+                candidate for candidate in self.by_id(name) if candidate[: len(node)] == node
+            ]
+            if not matches:
                 return node, tuple(map(tidy, path[depth:]))
-            node = self._one_concept(name, found)[0]
+            node = self._one_concept(name, matches)[0]
         return node, ()
 
     def nearest(self, path: NodePath) -> str | None:
@@ -67,7 +69,7 @@ class NodeFinder:
             return nearest(path[0].removesuffix(".0"), [node.id for node in self.taxonomy if node.id])
         while rest and (guess := nearest(rest[0], self._child_names[node])):
             node, rest = self.known_part((*node, guess, *rest[1:]))
-        if rest and (guess := nearest(path[-1], {one.path[-1] for one in self.taxonomy})):
+        if rest and (guess := nearest(path[-1], {candidate.path[-1] for candidate in self.taxonomy})):
             node = self._names.find(guess)[0]
         return format_path(node) or None
 

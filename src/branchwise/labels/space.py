@@ -7,9 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from branchwise.labels.taxonomy import Node, NodePath, Taxonomy
-
-Label = tuple[NodePath, ...]  # the deepest node of each of a row's paths
+from branchwise.labels.taxonomy import Label, Node, NodePath, Taxonomy
 
 _STOP = ""  # no real node has an empty name
 

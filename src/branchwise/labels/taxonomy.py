@@ -8,12 +8,19 @@ import numpy as np
 
 from branchwise.support.errors import InputError, quote
 from branchwise.support.limits import MAX_DEPTH, MAX_NODES
+from branchwise.support.option_names import spell
 
 NodePath = tuple[str, ...]
+Label = tuple[NodePath, ...]  # the deepest node of each of a row's paths
 
 
 def format_path(path: NodePath) -> str:
     return " > ".join(path)
+
+
+def format_label(paths: Iterable[NodePath | str | float | None]) -> str:
+    """Several paths in one cell, or the id or confidence of each."""
+    return " | ".join(format_path(path) if isinstance(path, tuple) else str(path or "") for path in paths)
 
 
 def with_ancestors(paths: Iterable[NodePath]) -> set[NodePath]:
@@ -30,7 +37,7 @@ def refuse_deep_path(path: NodePath, place: str = "") -> None:
     if len(path) > MAX_DEPTH:
         raise InputError(
             f"{place}{quote(format_path(path))} has {len(path)} levels, past the depth limit of {MAX_DEPTH}. "
-            "Check --path-sep, or merge the lowest levels."
+            f"Check {spell('path_sep')}, or merge the lowest levels."
         )
 
 
@@ -110,25 +117,31 @@ def match_nodes(old: Taxonomy, new: Taxonomy) -> np.ndarray:
     source = np.array([by_id[node.id].pop(0) if by_id.get(node.id) else -1 for node in new])
     claimed = set(source.tolist())
     for number in np.flatnonzero(source < 0).tolist():
-        if (found := old.index.get(new[number].path, -1)) not in claimed:
-            source[number] = found
+        if (same_path := old.index.get(new[number].path, -1)) not in claimed:
+            source[number] = same_path
     return source
 
 
 def _nodes_by_level(nodes: Iterable[Node]) -> list[list[Node]]:
-    found: dict[NodePath, Node] = {}
+    by_path: dict[NodePath, Node] = {}
     for node in nodes:
         refuse_deep_path(node.path)
         for depth in range(1, len(node.path)):
-            if node.path[:depth] not in found:
-                found[node.path[:depth]] = Node(node.path[:depth])
-        found[node.path] = node
-        if len(found) > MAX_NODES:
+            if node.path[:depth] not in by_path:
+                by_path[node.path[:depth]] = Node(node.path[:depth])
+        by_path[node.path] = node
+        if len(by_path) > MAX_NODES:
             raise InputError(
-                f"The taxonomy is past the limit of {MAX_NODES:,} nodes. Check that --label names the column "
+                f"The taxonomy is past the limit of {MAX_NODES:,} nodes. Check that {spell('label_columns')} names "
+                "the column "
                 "of categories, or train one model per branch."
             )
-    levels: list[list[Node]] = [[] for _ in range(max(map(len, found), default=0))]
-    for path, node in found.items():
+    levels: list[list[Node]] = [[] for _ in range(max(map(len, by_path), default=0))]
+    for path, node in by_path.items():
         levels[len(path) - 1].append(node)
     return levels
+
+
+def node_texts(name: str, description: str | None) -> list[str]:
+    """Those of a node's name and description that a model can learn from. Without letters, they are codes."""
+    return [text for text in (name.replace("_", " "), description or "") if any(map(str.isalpha, text))]

@@ -1,49 +1,17 @@
 """What every model is: texts in, one score per node out."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
-from branchwise.labels.space import LabelSpace, Targets
+from branchwise.data.corpus import Corpus
+from branchwise.decisions.scores import Scores
+from branchwise.labels.space import LabelSpace
 from branchwise.support.progress import Deadline
-
-
-def node_texts(name: str, description: str | None) -> list[str]:
-    """Those of a node's name and description that a model can learn from. Without letters, they are codes."""
-    return [text for text in (name.replace("_", " "), description or "") if any(map(str.isalpha, text))]
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Texts and their labels."""
-
-    texts: list[str]
-    targets: Targets
-
-    def __len__(self) -> int:
-        return len(self.texts)
-
-    def subset(self, rows: np.ndarray) -> "Rows":
-        return Rows([self.texts[row] for row in rows], self.targets[rows])
-
-    def with_node_names(self) -> "Rows":
-        """These rows, and one more for each leaf's name and for its description."""
-        space, taxonomy = self.targets.space, self.targets.space.taxonomy
-        uses = Counter(node.path[-1] for node in taxonomy)
-        texts, labels = [], []
-        for node in (taxonomy[leaf] for leaf in np.flatnonzero(taxonomy.is_leaf)):
-            name = node.path[-1] if uses[node.path[-1]] == 1 else " ".join(dict.fromkeys(node.path[-2:]))
-            for text in node_texts(name, node.description):
-                texts.append(text)
-                labels.append((node.path,))
-        ends = sparse.vstack([self.targets.ends, space.targets(labels).ends], format="csr")
-        return Rows(self.texts + texts, Targets(space, ends))
 
 
 @dataclass(frozen=True)
@@ -59,8 +27,8 @@ class WarmStart:
 class FitContext:
     """What a model is trained from."""
 
-    fit: Rows
-    choose: Rows
+    training: Corpus
+    validation: Corpus
     seed: int = 0
     device: str = "auto"
     deadline: Deadline = field(default_factory=Deadline)
@@ -76,9 +44,9 @@ class Scorer(ABC):
     def create(cls, settings: Any, context: FitContext) -> Self:
         """A trained scorer or, for a network, one that is ready for the training loop."""
 
-    @abstractmethod
     def warm_start(self, settings: Any, context: FitContext) -> Self:
-        """As `create`, but starting from this scorer's weights for the nodes that `job.start` matches."""
+        """As `create`, but starting from this scorer's weights for the nodes that `context.start` matches."""
+        return self.create(settings, context)
 
     @classmethod
     @abstractmethod
@@ -88,5 +56,5 @@ class Scorer(ABC):
     def save(self, folder: Path) -> None: ...
 
     @abstractmethod
-    def scores(self, texts: Sequence[str]) -> np.ndarray:
-        """Shape (rows, tree nodes), float32. A row's scores do not depend on the other rows."""
+    def scores(self, texts: Sequence[str]) -> Scores:
+        """A row's scores do not depend on the other rows."""

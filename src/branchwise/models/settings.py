@@ -7,11 +7,13 @@ from pydantic import Field
 
 from branchwise.encoders.settings import TorchSettings
 from branchwise.support.errors import InputError, quote
+from branchwise.support.option_names import spell
 from branchwise.support.settings import CheckedSettings
 
 
 class ModelSettings(CheckedSettings):
     STRUCTURE: ClassVar[frozenset[str]] = frozenset()  # the settings that give the weights their meaning
+    SEARCH_SPACE: ClassVar[Mapping[str, tuple[str, Any]]] = {}  # what `tune` searches: a mode and a range for each
 
     node_names: bool = True
 
@@ -22,7 +24,7 @@ class ModelSettings(CheckedSettings):
         for key in sorted(self.STRUCTURE):
             if getattr(new, key) != kept[key]:
                 raise InputError(
-                    f"The setting {key} cannot change under --start-from: the model's weights are for "
+                    f"The setting {key} cannot change under {spell('start_from')}: the model's weights are for "
                     f"{quote(kept[key], 200)}. Leave it out, or train afresh."
                 )
         return new

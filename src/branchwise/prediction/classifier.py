@@ -1,20 +1,38 @@
 """The trained object that users hold: a taxonomy, scorers and their calibration."""
 
 import os
-from operator import itemgetter
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from branchwise.bundle.folder import Bundle, load_model, save_model
-from branchwise.data.entries import join_columns
-from branchwise.data.objects import object_entries, text_rows
+from branchwise.bundle.bundle import Bundle
+from branchwise.bundle.folder import load_model, save_model
+from branchwise.data.corpus import Corpus
+from branchwise.data.options import DataOptions
+from branchwise.data.reader import DataReader, FilePath, is_file_path
 from branchwise.decisions.answers import Answer
+from branchwise.decisions.replies import PredictOptions
+from branchwise.evaluation.breakdown import Breakdown
+from branchwise.evaluation.comparison import Comparison
+from branchwise.evaluation.evaluate import evaluate_replies, warn_of_unknown_labels
+from branchwise.evaluation.metrics import TOP_K, Scoreboard
+from branchwise.io.cells import join_columns
+from branchwise.io.tables.objects import labelled_table, text_rows
+from branchwise.io.tables.table import Source
 from branchwise.labels.taxonomy import Taxonomy
-from branchwise.prediction.evaluate import Baseline, evaluate_rows, labelled
-from branchwise.prediction.predict import PredictOptions, make_under_reader, predict_stream, score_members, windows
+from branchwise.prediction.predict import (
+    check_predict_options,
+    predict_table,
+    predict_texts,
+    score_members,
+    scoring_windows,
+)
+from branchwise.support.atomic import check_new_file
 from branchwise.support.errors import InputError
+from branchwise.support.option_names import spell
 
 
 class Classifier:
@@ -23,25 +41,30 @@ class Classifier:
     `texts` is strings, or records or a DataFrame with the model's text columns.
     """
 
-    def __init__(self, parts: Bundle, *, saves: bool = True) -> None:
-        self._parts, self._space, self._saves = parts, parts.decider.space, saves
+    def __init__(self, bundle: Bundle, *, saves: bool = True, name: str = "The model") -> None:
+        self._bundle, self._saves, self._name = bundle, saves, name
 
     @property
     def taxonomy(self) -> Taxonomy:
         """The nodes, each with a `path`, an `id` and a `description`."""
-        return self._space.taxonomy
+        return self._bundle.taxonomy
 
     @property
     def multi_path(self) -> bool:
-        return self._space.multi_path
+        return self._bundle.space.multi_path
 
     @property
     def manifest(self) -> dict[str, Any]:
         """The settings, the data options and the record of training."""
-        return self._parts.manifest()
+        return self._bundle.manifest()
+
+    @property
+    def proof_rows(self) -> int:
+        """How many independent rows stand behind `max_error`."""
+        return len(self._bundle.control.proof)
 
     def __repr__(self) -> str:
-        return f"Classifier({' + '.join(self._parts.members)}, {self.taxonomy})"
+        return f"Classifier({' + '.join(self._bundle.members)}, {self.taxonomy})"
 
     def predict(
         self, texts: Any, *, top_k: int | None = None, max_error: float | None = None, under: Any = None
@@ -51,51 +74,99 @@ class Classifier:
         With `max_error`, an answer is complete, partial or unsure, whichever keeps that error rate. `under` has
         one label for each text, or None: the answer lies at or below that node.
         """
-        parts = self._parts
-        asking = PredictOptions.checked(parts, top_k=top_k, max_error=max_error, under=under is not None)
+        bundle = self._bundle
+        options = check_predict_options(bundle, top_k=top_k, max_error=max_error, under=under is not None)
         if under is None:
-            return [reply.answer for _, reply in predict_stream(parts, self._texts(texts), str, asking)]
-        entries, read = object_entries(texts, under, None, parts.options.text, "under"), make_under_reader(parts)
-        rows = ((join_columns(one.parts), read(one.label, entries.origin.at(one.line))) for one in entries.rows)
-        return [reply.answer for _, reply in predict_stream(parts, rows, itemgetter(0), asking, itemgetter(1))]
+            return [reply.answer for reply in predict_texts(bundle, self._join(texts), options)]
+        table = labelled_table(texts, under, None, bundle.options.text, "under")
+        return [reply.answer for _, reply in predict_table(bundle, table, options)]
 
     def predict_proba(self, texts: Any) -> np.ndarray:
         """Shape (rows, nodes), in the order of `taxonomy`. The row of an empty text is all zeros."""
-        texts = self._texts(texts)
+        bundle, texts = self._bundle, self._join(texts)
         probabilities = np.zeros((len(texts), len(self.taxonomy)), dtype=np.float32)
         filled = (row for row, text in enumerate(texts) if text.strip())
-        for rows in windows(self._parts, filled, texts.__getitem__):
-            scores = score_members(self._parts, [texts[row] for row in rows])
-            probabilities[rows] = self._parts.decider.probabilities(scores)
+        for rows in scoring_windows(bundle, filled, texts.__getitem__):
+            probabilities[rows] = bundle.decider.probabilities(score_members(bundle, [texts[row] for row in rows]))
         return probabilities
 
     def evaluate(
         self,
         texts: Any,
-        labels: Any,
+        labels: Any = None,
         *,
         max_error: float | None = None,
         threshold: float | None = None,
         baseline: "Classifier | None" = None,
+        report: FilePath | None = None,
+        overwrite: bool = False,
+        **reading: Any,
     ) -> dict[str, Any]:
-        """The figures of `branchwise evaluate --json`. With `threshold`, every node above it counts as predicted."""
+        """The figures of `branchwise evaluate --json`. With `threshold`, every node above it counts as predicted.
+
+        Without `labels`, `texts` is a file or a table that has them. `report` names a page to write.
+        """
         if not isinstance(baseline, Classifier | None):
             raise InputError("baseline must be a model. Open its folder with branchwise.load.")
-        columns, other = self._parts.options.text, Baseline(baseline._parts) if baseline else None
-        if other and other.parts.options.text != columns:
-            other = other._replace(entries=object_entries(texts, labels, None, other.parts.options.text))
-        examples = labelled(self._parts, object_entries(texts, labels, None, columns))
-        return evaluate_rows(self._parts, examples, threshold, max_error, baseline=other)
+        if report and threshold is not None:
+            raise InputError(f"A report is about the model's own answers, so it cannot go with {spell('threshold')}.")
+        if report:
+            check_new_file(Path(report), overwrite, texts)
+        bundle, reader = self._bundle, DataReader(**reading)
+        options = check_predict_options(bundle, top_k=max(TOP_K), threshold=threshold, max_error=max_error)
+        options = replace(options, claims=options.claims or bool(report))
+        data_options = reader.options(replace(bundle.options, group=None))  # new rows may have no groups
+        table, comparison = reader.open(texts, labels, data_options), None
+        if baseline:
+            predict = baseline._predict_same_rows(reader, texts, labels, data_options, PredictOptions(None, threshold))
+            comparison = Comparison(bundle.space, data_options.partial, baseline.taxonomy), predict
+        breakdown = Breakdown(bundle.space, data_options.partial) if report else None
+        figures = evaluate_replies(
+            Scoreboard(bundle.space, data_options.partial, controlled=max_error is not None),
+            reader.read_labelled(table, data_options, self.taxonomy),
+            lambda corpus: predict_texts(bundle, corpus.texts, options),
+            *(breakdown, comparison),
+        ) | ({} if max_error is None else {"max_error": max_error})
+        warn_of_unknown_labels(figures)
+        if report and breakdown:
+            from branchwise.evaluation.report import write_report  # plotly is slow to import
 
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+            write_report(Path(report), breakdown, figures, bundle.training_rows, self._name, table.origin)
+        return figures
+
+    def save(self, path: FilePath, *, overwrite: bool = False) -> None:
         """Of several processes that trained the model together, only the first writes it."""
         if self._saves:
-            save_model(self._parts, Path(path), overwrite)
+            save_model(self._bundle, Path(path), overwrite)
 
-    def _texts(self, texts: Any) -> list[str]:
-        return [join_columns(parts) for parts in text_rows(texts, self._parts.options.text)]
+    def _join(self, texts: Any) -> list[str]:
+        return list(map(join_columns, text_rows(texts, self._bundle.options.text)))
+
+    def _predict_same_rows(
+        self, reader: DataReader, data: Any, labels: Any, others: DataOptions, options: PredictOptions
+    ) -> Callable[[Corpus], Iterable[Answer]]:
+        """For rows that another model has read under the options `others`, which may name other text columns."""
+        columns, rows = reader.options(self._bundle.options).text, None
+        if columns != others.text:
+            if is_file_path(data) and Source(Path(data)).is_stdin:
+                raise InputError("The two models read different columns, so DATA is read twice. Give a file.")
+            rows = reader.open(data, labels, replace(others, text=columns)).rows_with_texts()
+
+        def predict(corpus: Corpus) -> Iterable[Answer]:
+            texts = corpus.texts
+            if rows:
+                texts = [next(join_columns(cells) for row, cells in rows if row.line == line) for line in corpus.lines]
+            return (reply.answer for reply in predict_texts(self._bundle, texts, options))
+
+        return predict
 
 
-def load(path: str | os.PathLike[str], *, device: str = "auto") -> Classifier:
+def load(path: FilePath, *, device: str = "auto") -> Classifier:
     """Open a model folder. Needs no network."""
-    return Classifier(load_model(Path(path), device))
+    return Classifier(load_model(Path(path), device), name=Path(path).resolve().name)
+
+
+def bundle_of(model: Classifier | FilePath, device: str = "auto", option: str = "model") -> Bundle:
+    if not isinstance(model, Classifier | str | os.PathLike):
+        raise InputError(f"{option} must be a model, or its folder.")
+    return model._bundle if isinstance(model, Classifier) else load_model(Path(model), device)

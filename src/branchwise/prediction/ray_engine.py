@@ -11,34 +11,33 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from branchwise.bundle.folder import load_model
-from branchwise.prediction.files import Question, Task
+from branchwise.prediction.file_tasks import FileOptions, FilePredictor, Task
 from branchwise.support.errors import InputError, format_count, format_list
+from branchwise.support.option_names import spelled_as_flags
 from branchwise.support.progress import log, progress
 
 
 class _Worker:
     """Loads the model once. What it would tell the user goes back with each result."""
 
-    def __init__(self, model: Path, question: Question, tasks: Sequence[Task]) -> None:
-        self.model, self.question, self.tasks, self.notes = model, question, tasks, BufferingHandler(1000)
-        self.loaded: Any = None
+    def __init__(self, model: Path, options: FileOptions, tasks: Sequence[Task]) -> None:
+        self.model, self.options, self.tasks, self.notes = model, options, tasks, BufferingHandler(1000)
+        self.predictor: FilePredictor | None = None
         log.addHandler(self.notes)
 
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         rows, error = 0, ""
         try:
-            if self.loaded is None:
-                parts = load_model(self.model, "auto")
-                self.loaded = parts, self.question.asking(parts)
-            self.notes.flush()
-            rows = self.question.answer(self.loaded[0], self.loaded[1], self.tasks[row["id"]])
+            with spelled_as_flags():
+                self.predictor = self.predictor or FilePredictor(self.model, self.options)
+                self.notes.flush()
+                rows = self.predictor.run(self.tasks[row["id"]])
         except InputError as refusal:
             error = str(refusal)
         return {"rows": rows, "error": error, "notes": "\n".join(note.getMessage() for note in self.notes.buffer)}
 
 
-def answer_on_ray(model: Path, question: Question, tasks: Sequence[Task]) -> int:
+def predict_on_ray(model: Path, options: FileOptions, tasks: Sequence[Task]) -> int:
     """Gives the number of rows. A file that is refused does not stop the others."""
     if any(task.destination.path is None or str(task.source) == "-" for task in tasks):
         raise InputError("--engine ray reads and writes files. Give DATA and -o.")
@@ -53,7 +52,7 @@ def answer_on_ray(model: Path, question: Question, tasks: Sequence[Task]) -> int
         logging.getLogger("ray.data").setLevel(logging.ERROR)
         pool = ray.data.ActorPoolStrategy(min_size=1, max_size=len(tasks), max_tasks_in_flight_per_actor=1)
         results = ray.data.from_items([{"id": n} for n in range(len(tasks))], override_num_blocks=len(tasks)).map(
-            _Worker, compute=pool, num_cpus=1, fn_constructor_args=(model.absolute(), question, tasks)
+            _Worker, compute=pool, num_cpus=1, fn_constructor_args=(model.absolute(), options, tasks)
         )
         for done, result in enumerate(results.iter_rows(), 1):
             rows += result["rows"]

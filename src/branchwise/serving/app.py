@@ -10,14 +10,15 @@ from typing import Any
 from fastapi import FastAPI, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from branchwise.bundle.folder import Bundle
-from branchwise.data.entries import join_columns
-from branchwise.data.objects import text_rows
+from branchwise.bundle.bundle import Bundle
 from branchwise.decisions.answers import Answer
-from branchwise.prediction.predict import PredictOptions, predict_stream
+from branchwise.decisions.replies import PredictOptions
+from branchwise.io.cells import join_columns
+from branchwise.io.tables.objects import text_rows
+from branchwise.prediction.predict import check_predict_options, predict_texts
 from branchwise.serving.batcher import Batcher, Overloaded
 from branchwise.serving.metrics import Metrics, Timed
-from branchwise.serving.pages import html_page
+from branchwise.serving.page_files import add_page
 from branchwise.serving.schemas import PredictRequest, PredictResponse, Problem, parse_request, read_body
 from branchwise.support.errors import InputError
 from branchwise.support.progress import log
@@ -36,15 +37,15 @@ def _problems(*codes: int) -> dict[int | str, dict[str, Any]]:
     return {code: {"model": Problem, "description": _PROBLEMS[code]} for code in codes}
 
 
-def create_app(parts: Bundle, digest: str, token: str | None) -> FastAPI:
+def create_app(bundle: Bundle, digest: str, token: str | None) -> FastAPI:
     """With a `token`, all routes need it but the page, /healthz and the OpenAPI document."""
     app = FastAPI(title="Branchwise", version=version("branchwise"), docs_url=None, redoc_url=None)
-    checked_options = lru_cache(maxsize=256)(partial(PredictOptions.checked, parts))
+    checked_options = lru_cache(maxsize=256)(partial(check_predict_options, bundle))
 
     def answering(texts: Sequence[str], options: PredictOptions) -> list[Answer]:
-        found = [reply for _, reply in predict_stream(parts, texts, str, options)]
-        metrics.count_batch((reply.answer, reply.full) for reply in found)
-        return [reply.answer for reply in found]
+        replies = list(predict_texts(bundle, texts, options))
+        metrics.count_batch((reply.answer, reply.full) for reply in replies)
+        return [reply.answer for reply in replies]
 
     def authorise(request: Request) -> None:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
@@ -69,10 +70,10 @@ def create_app(parts: Bundle, digest: str, token: str | None) -> FastAPI:
         try:
             batcher.require_room()
             asked = parse_request(await read_body(request))
-            texts = [join_columns(cells) for cells in text_rows(asked.texts, parts.options.text)]
+            texts = [join_columns(cells) for cells in text_rows(asked.texts, bundle.options.text)]
             options = checked_options(top_k=asked.top_k, max_error=asked.max_error)
         except InputError as error:
-            raise HTTPException(422, str(error).replace("--max-error", "max_error")) from None
+            raise HTTPException(422, str(error)) from None
         except Overloaded:
             raise _busy() from None
         try:
@@ -88,13 +89,13 @@ def create_app(parts: Bundle, digest: str, token: str | None) -> FastAPI:
     def taxonomy(request: Request) -> Response:
         """A list of the nodes, each with its path and id."""
         authorise(request)
-        return _json([node.to_dict() for node in parts.decider.space.taxonomy])
+        return _json([node.to_dict() for node in bundle.taxonomy])
 
     @app.get("/v1/model", responses=_problems(401))
     def model(request: Request) -> Response:
         """The model's digest and manifest."""
         authorise(request)
-        return _json({"digest": digest, **parts.manifest()})
+        return _json({"digest": digest, **bundle.manifest()})
 
     @app.get("/metrics", response_class=Response, responses=_problems(401))
     async def prometheus(request: Request) -> Response:
@@ -106,10 +107,7 @@ def create_app(parts: Bundle, digest: str, token: str | None) -> FastAPI:
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
-    @app.get("/", include_in_schema=False)
-    def page() -> Response:
-        return html_page("page.html")
-
+    add_page(app, "try")
     return app
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from branchwise.decisions.answers import Answer
-from branchwise.prediction.predict import PredictOptions
+from branchwise.decisions.replies import PredictOptions
 
 _QUEUED_TEXTS, _QUEUED_CHARACTERS = 4096, 32 << 20
 _BATCH_TEXTS = 256
@@ -77,6 +77,6 @@ class Batcher:
                     waiting.answers.set_exception(error)
             return
         for waiting in batch:
-            own = [next(answers) for _ in waiting.texts]
+            request_answers = [next(answers) for _ in waiting.texts]
             if not waiting.answers.done():
-                waiting.answers.set_result(own)
+                waiting.answers.set_result(request_answers)

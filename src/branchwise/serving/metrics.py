@@ -14,14 +14,22 @@ _CONFIDENCES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
 
 class Metrics:
     def __init__(self, queued_texts: Callable[[], int]) -> None:
-        self.registry = own = CollectorRegistry()
-        ProcessCollector(registry=own)
-        self.requests = Counter("branchwise_requests", "Requests, by HTTP status.", ["route", "code"], registry=own)
-        self.seconds = Histogram("branchwise_request_seconds", "Latency.", ["route"], buckets=_SECONDS, registry=own)
-        self._answers = Counter("branchwise_answers", "Answers, by status.", ["status"], registry=own)
-        self._confidence = Histogram("branchwise_confidence", "Of each answer.", buckets=_CONFIDENCES, registry=own)
-        self._batches = Counter("branchwise_batches", "Calls of the model.", registry=own)
-        Gauge("branchwise_queued_texts", "Accepted, and not yet answered.", registry=own).set_function(queued_texts)
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.requests = Counter(
+            "branchwise_requests", "Requests, by HTTP status.", ["route", "code"], registry=registry
+        )
+        self.seconds = Histogram(
+            "branchwise_request_seconds", "Latency.", ["route"], buckets=_SECONDS, registry=registry
+        )
+        self._answers = Counter("branchwise_answers", "Answers, by status.", ["status"], registry=registry)
+        self._confidence = Histogram(
+            "branchwise_confidence", "Of each answer.", buckets=_CONFIDENCES, registry=registry
+        )
+        self._batches = Counter("branchwise_batches", "Calls of the model.", registry=registry)
+        Gauge("branchwise_queued_texts", "Accepted, and not yet answered.", registry=registry).set_function(
+            queued_texts
+        )
 
     def count_batch(self, answers: Iterable[tuple[Answer, Answer]]) -> None:
         """Each as it was given, and in full. An answer that was held back still shows its low confidence."""

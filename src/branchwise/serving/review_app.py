@@ -7,7 +7,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from branchwise.curation.review.session import Review
-from branchwise.serving.pages import html_page
+from branchwise.serving.page_files import add_page
 from branchwise.support.errors import InputError
 
 _OWN_HOSTS = {"127.0.0.1", "localhost"}
@@ -35,9 +35,7 @@ def create_review_app(review: Review, edition: str) -> FastAPI:
     async def refused(_: Request, error: InputError) -> Response:
         return JSONResponse({"detail": str(error)}, 409)
 
-    @app.get("/")
-    async def page() -> Response:
-        return html_page("review.html")
+    add_page(app, "review")
 
     @app.get("/taxonomy")
     async def taxonomy() -> Response:

@@ -30,7 +30,7 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def run(app: ASGIApp, listener: socket.socket) -> None:
+def run_server(app: ASGIApp, listener: socket.socket) -> None:
     """Until SIGTERM or Ctrl-C, and then until the accepted requests are answered."""
     config = uvicorn.Config(app, access_log=False, log_level="error", lifespan="off", ws="none")
     with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has finished

@@ -10,6 +10,7 @@ from pathlib import Path
 from safetensors import SafetensorError
 
 from branchwise.support.errors import InputError
+from branchwise.support.option_names import spell
 
 
 def sibling_path(path: Path, suffix: str) -> Path:
@@ -25,13 +26,14 @@ def check_writable(target: Path) -> None:
         os.rmdir(tempfile.mkdtemp(dir=folder))
 
 
-def check_new_file(target: Path, overwrite: bool, source: Path) -> None:
-    """Fail now if results from `source` should not, or could not, be written to `target`."""
+def check_new_file(target: Path, overwrite: bool, *inputs: object) -> None:
+    """Fail now if results from the files among `inputs` should not, or could not, be written to `target`."""
     if target.exists():
-        if not target.is_file() or (source.exists() and target.samefile(source)):
+        files = [Path(source) for source in inputs if isinstance(source, str | os.PathLike)]
+        if not target.is_file() or any(file.exists() and target.samefile(file) for file in files):
             raise InputError(f"{target} is {'the input' if target.is_file() else 'not a file'}. Choose another name.")
         if target.stat().st_size and not overwrite:
-            raise InputError(f"{target} already exists. Choose another name, or give --overwrite.")
+            raise InputError(f"{target} already exists. Choose another name, or give {spell('overwrite', True)}.")
     check_writable(target)
 
 

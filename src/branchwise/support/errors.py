@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable, Sequence
 
+from branchwise.support.spelling import fold_spelling
+
 
 class InputError(ValueError):
     """The data, options or model folder are wrong. The message gives the cause and the remedy."""
@@ -31,6 +33,6 @@ def format_count(number: int, noun: str) -> str:
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that `word` most likely misspells, if any is close."""
-    by_folded = {choice.casefold(): choice for choice in choices}
-    close = difflib.get_close_matches(word.casefold(), by_folded, n=1)
+    by_folded = {fold_spelling(choice): choice for choice in choices}
+    close = difflib.get_close_matches(fold_spelling(word), by_folded, n=1)
     return by_folded[close[0]] if close else None

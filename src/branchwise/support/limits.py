@@ -7,6 +7,7 @@ from branchwise.support.errors import InputError, Unavailable
 MAX_DEPTH = 32
 MAX_NODES = 200_000
 MAX_TEXT_BYTES = 1 << 20
+ENCODER_MAX_LEN, HIDILATED_MAX_LEN = 128, 384  # the tokens that are read by default
 
 _BYTES_PER_TRAINED_WEIGHT = 20  # the weight, its gradient, Adam's two moments and the best copy so far
 

@@ -1,8 +1,12 @@
-"""When two spellings are one name."""
+"""When two spellings are one name, and how a text is shown safely."""
 
+import re
 import unicodedata
 
 _INVISIBLE = "\ufeff\u200b\u2060\u00ad\u200e\u200f"
+_AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_WORD = re.compile(r"\w+")
 
 
 def tidy(name: str) -> str:
@@ -15,3 +19,19 @@ def tidy(name: str) -> str:
 def fold_spelling(name: str) -> str:
     """The same for names that differ only in case, spacing or Unicode form."""
     return tidy(unicodedata.normalize("NFKC", name).casefold())
+
+
+def as_typed(text: str) -> str:
+    """Without the curly quotes, dashes and ligatures of word processors. Models store hashes of the result."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_AS_TYPED)
+
+
+def wording(text: str) -> str:
+    """The same for texts that differ only in case, punctuation or word order."""
+    text = fold_spelling(text)
+    return " ".join(sorted(_WORD.findall(text))) or text
+
+
+def escape_controls(text: str) -> str:
+    """With the characters that would steer a terminal spelled out, in the way that JSON spells them."""
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

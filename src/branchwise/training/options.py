@@ -1,21 +1,21 @@
 """The options of a training run, checked before any data is read."""
 
 import re
-import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from branchwise.bundle.folder import Bundle, load_model
-from branchwise.models.registry import AUTO, SCORERS, settings_class
+from branchwise.bundle.bundle import Bundle
+from branchwise.data.reader import FilePath
+from branchwise.io.config_file import read_config
+from branchwise.models.registry import AUTO, MODELS, model_entry
 from branchwise.models.settings import ModelSettings
+from branchwise.prediction.classifier import bundle_of
 from branchwise.support.errors import InputError, nearest, quote
-from branchwise.support.progress import Deadline
-from branchwise.training.processes import ProcessGroup
-from branchwise.training.saved_run import SavedRun
+from branchwise.support.option_names import spell
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
@@ -24,78 +24,75 @@ _DURATION = re.compile(r"(\d+\.?\d*) ?(s|sec|m|min|h|)")
 
 
 @dataclass(frozen=True)
-class Plan:
-    """`settings` has an entry for each model that may be trained. The clock starts when the plan is made.
-
-    `after_epoch` is given the epoch's number and its loss on the choose rows, and may raise to end the run.
-    """
+class TrainOptions:
+    """`settings` has an entry for each model that may be trained. `start` is an earlier model to go on from."""
 
     model: str
     settings: dict[str, ModelSettings]
     seed: int
     device: str
     seconds: float | None
-    deadline: Deadline
     start: Bundle | None = None
-    processes: ProcessGroup = field(default_factory=ProcessGroup)
-    saved: SavedRun = field(default_factory=SavedRun)
-    after_epoch: Callable[[int, float], None] | None = None
-
-    @classmethod
-    def checked(
-        cls,
-        model: str,
-        settings: Mapping[str, Any],
-        seed: int,
-        device: str,
-        time_limit: str | float | None,
-        start: Bundle | Path | None = None,
-    ) -> "Plan":
-        began = time.monotonic()
-        if device not in DEVICES:
-            raise InputError(f"There is no device {quote(device)}. Choose one of: {', '.join(DEVICES)}.")
-        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
-            raise InputError(f"The seed cannot be {quote(seed)}. Give a whole number from 0 up.")
-        values = {str(key): value for key, value in settings.items()}
-        if model == AUTO:
-            members = _by_member(values)
-        else:
-            members = {model: {key.removeprefix(f"{model}."): value for key, value in values.items()}}
-        parse = {name: settings_class(name).parse(own) for name, own in members.items()}
-        start = load_model(start, "cpu") if isinstance(start, Path) else start
-        if start:
-            parse = _continued(start, members)
-        default = None if model != AUTO else _AUTO_SECONDS_TO_GO_ON if start else _AUTO_SECONDS
-        seconds = default if time_limit is None else _seconds(time_limit)
-        deadline = Deadline(seconds and seconds - (time.monotonic() - began))
-        return cls(model, parse, int(seed), device, seconds, deadline, start)
 
 
-def _continued(start: Bundle, members: Mapping[str, Mapping[str, Any]]) -> dict[str, ModelSettings]:
-    if any(scorer.runtime for scorer in start.members.values()):
+def check_train_options(
+    model: str,
+    settings: Mapping[str, Any],
+    seed: int,
+    device: str,
+    time_limit: str | float | None,
+    start_from: Any = None,
+) -> TrainOptions:
+    if device not in DEVICES:
+        raise InputError(f"There is no device {quote(device)}. Choose one of: {', '.join(DEVICES)}.")
+    if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
+        raise InputError(f"The seed cannot be {quote(seed)}. Give a whole number from 0 up.")
+    if model == AUTO:
+        members = _by_member(settings)
+    else:
+        members = {model: {key.removeprefix(f"{model}."): value for key, value in settings.items()}}
+    parsed = {name: model_entry(name).settings_class().parse(values) for name, values in members.items()}
+    start = bundle_of(start_from, "cpu", "start_from") if start_from else None
+    if start:
+        parsed = _settings_for_warm_start(start, members)
+    default = None if model != AUTO else _AUTO_SECONDS_TO_GO_ON if start else _AUTO_SECONDS
+    seconds = default if time_limit is None else _parse_seconds(time_limit)
+    return TrainOptions(model, parsed, int(seed), device, seconds, start)
+
+
+def merge_settings(config: FilePath | None, settings: Mapping[str, Any] | None) -> dict[str, Any]:
+    return (read_config(Path(config)) if config else {}) | {str(key): value for key, value in (settings or {}).items()}
+
+
+def _settings_for_warm_start(start: Bundle, members: Mapping[str, Mapping[str, Any]]) -> dict[str, ModelSettings]:
+    if start.is_exported:
         raise InputError("An exported model cannot be trained. Start from the model that it was exported from.")
-    found = {name: one.settings.for_warm_start(members[name]) for name, one in start.members.items() if name in members}
-    if not found:
+    settings = {
+        name: scorer.settings.for_warm_start(members[name]) for name, scorer in start.members.items() if name in members
+    }
+    if not settings:
         raise InputError(
-            f"The --start-from model has no member {', '.join(members)}. "
-            f"Leave --model out, or choose one of: {', '.join(start.members)}."
+            f"The {spell('start_from')} model has no member {', '.join(members)}. "
+            f"Leave {spell('model')} out, or choose one of: {', '.join(start.members)}."
         )
-    return found
+    return settings
 
 
 def _by_member(values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """`bhcn.epochs` reaches one member, and wins over a bare `epochs`, which reaches all that have it."""
-    members: dict[str, dict[str, Any]] = {name: {} for name in SCORERS}
+    members: dict[str, dict[str, Any]] = {name: {} for name in MODELS}
     for key in sorted(values, key=lambda key: "." in key):
         member, _, bare = key.rpartition(".")
         reached = [
-            name for name in SCORERS if (name == member if member else bare in settings_class(name).model_fields)
+            name
+            for name in MODELS
+            if (name == member if member else bare in model_entry(name).settings_class().model_fields)
         ]
         if not reached:
-            known = sorted({setting for name in SCORERS for setting in settings_class(name).model_fields})
+            known = sorted({setting for name in MODELS for setting in model_entry(name).settings_class().model_fields})
             guess = nearest(bare, known)
             raise InputError(
-                f"No model has the setting {quote(key)}. Write KEY, or MODEL.KEY with one of: {', '.join(SCORERS)}. "
+                f"No model has the setting {quote(key)}. Write KEY, or MODEL.KEY with one of: {', '.join(MODELS)}. "
                 f"The keys are: {', '.join(known)}." + (f"\nDid you mean {guess}?" if guess else "")
             )
         for name in reached:
@@ -103,7 +100,7 @@ def _by_member(values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     return members
 
 
-def _seconds(limit: str | float) -> float:
+def _parse_seconds(limit: str | float) -> float:
     match = _DURATION.fullmatch(str(limit).strip().lower())
     if not match or not float(match[1]):
         raise InputError(f"The time limit cannot be {quote(limit)}. Write it as 90s, 15m or 2h.")

@@ -57,10 +57,12 @@ class ProcessGroup:
             return
         import torch
 
-        flat = torch.cat([(torch.zeros_like(one) if one.grad is None else one.grad).flatten() for one in parameters])
+        flat = torch.cat(
+            [(torch.zeros_like(weight) if weight.grad is None else weight.grad).flatten() for weight in parameters]
+        )
         torch.distributed.all_reduce(flat)
-        for one, gradient in zip(parameters, flat.split([one.numel() for one in parameters]), strict=True):
-            one.grad = gradient.view_as(one)
+        for weight, gradient in zip(parameters, flat.split([weight.numel() for weight in parameters]), strict=True):
+            weight.grad = gradient.view_as(weight)
 
 
 def process_count() -> int:

@@ -37,7 +37,7 @@ class SavedRun:
         self._started = self._saved = time.monotonic()
 
     @classmethod
-    def opened(cls, folder: Path, identity: Identity) -> "SavedRun":
+    def open(cls, folder: Path, identity: Identity) -> "SavedRun":
         """The run that is saved there, if it is this one, or else a new one."""
         if not holds_run(folder):
             return cls(folder, identity)
@@ -45,12 +45,12 @@ class SavedRun:
             run = json.loads((folder / _RUN).read_bytes())
             if run["format_version"] > FORMAT_VERSION:
                 raise InputError(f"A later version of Branchwise wrote {folder}. Upgrade, to go on with that run.")
-            found, seconds = differences(run["identity"], identity), run["seconds"]
+            changes, seconds = differences(run["identity"], identity), run["seconds"]
         except (json.JSONDecodeError, KeyError) as error:
             raise _damage_error(folder / _RUN, error) from error
-        if found:
+        if changes:
             raise InputError(
-                f"{folder} holds another run: {'; '.join(found)}.\n"
+                f"{folder} holds another run: {'; '.join(changes)}.\n"
                 "Give the same data and options to go on with it, or delete that folder to start again."
             )
         log.info("Going on with the run in %s.", folder)

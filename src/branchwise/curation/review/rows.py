@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from branchwise.bundle.folder import Bundle
+from branchwise.bundle.bundle import Bundle
 from branchwise.curation.audit import LABEL_PROBABILITY, SUGGESTED
 from branchwise.curation.migrate import GUESSED, MIGRATION, UNMAPPED
 from branchwise.curation.review.store import Decision, ReviewStore
@@ -13,10 +13,10 @@ from branchwise.curation.sheet import Column, Sheet
 from branchwise.data.label_reader import LabelReader
 from branchwise.data.label_writer import LabelWriter
 from branchwise.data.options import DataOptions
+from branchwise.decisions.replies import PredictOptions
 from branchwise.io.writers.destination import Destination
-from branchwise.labels.space import Label
-from branchwise.labels.taxonomy import deepest
-from branchwise.prediction.predict import PredictOptions, predict_stream
+from branchwise.labels.taxonomy import Label, deepest
+from branchwise.prediction.predict import check_predict_options, predict_texts
 from branchwise.support.progress import progress
 
 DECIDED_BY = "decided_by"
@@ -28,11 +28,11 @@ _CHOICES = 5
 class ReviewRows:
     """An answer has `sure`, `status`, and the `predicted` and `other` nodes, each as [number, confidence]."""
 
-    def __init__(self, parts: Bundle, digest: str, sheet: Sheet, store: ReviewStore, max_error: float | None):
-        self.space, self.sheet, self.store, self.max_error = parts.decider.space, sheet, store, max_error
+    def __init__(self, bundle: Bundle, model_digest: str, sheet: Sheet, store: ReviewStore, max_error: float | None):
+        self.space, self.sheet, self.store, self.max_error = bundle.space, sheet, store, max_error
         self.writer = LabelWriter(sheet.options, self.space.taxonomy)
-        options = replace(PredictOptions.checked(parts, top_k=_CHOICES, max_error=max_error), claims=True)
-        self._answers = store.answers(digest, max_error, lambda: self._answered(parts, options))
+        options = replace(check_predict_options(bundle, top_k=_CHOICES, max_error=max_error), claims=True)
+        self._answers = store.answers(model_digest, max_error, lambda: self._predict(bundle, options))
         self._deciders, self._suggested = sheet.added_column(DECIDED_BY), sheet.added_column(SUGGESTED)
         self._paths = LabelReader(DataOptions(), self.space.taxonomy)
 
@@ -41,14 +41,15 @@ class ReviewRows:
 
     def label(self, row: int) -> Label:
         """The one in the file, unless an earlier export says that a model gave it."""
-        entry = self.sheet.entries[row]
         if self._deciders[row] == MODEL:
             return ()
-        return deepest(self.writer.reader.read(entry.label, self.sheet.origin.at(entry.line)).paths)
+        return deepest(
+            self.writer.reader.read(self.sheet.corpus.written_labels[row], self.sheet.corpus.place(row)).paths
+        )
 
     def suggested(self, row: int) -> Label:
         """By an audit."""
-        reading = self._paths.read(self._suggested[row], self.sheet.origin.at(self.sheet.entries[row].line))
+        reading = self._paths.read(self._suggested[row], self.sheet.corpus.place(row))
         return () if reading.unknown else reading.paths
 
     def chosen(self, decision: Decision) -> Label:
@@ -66,7 +67,7 @@ class ReviewRows:
     def in_order(self) -> list[int]:
         """An audit keeps its own order, and a migration's open rows come first. Then the least sure."""
         sheet = self.sheet
-        rows = [row for row, text in enumerate(sheet.texts) if text.strip() and self._deciders[row] != PERSON]
+        rows = [row for row, text in enumerate(sheet.corpus.texts) if text.strip() and self._deciders[row] != PERSON]
         for row in rows:
             self.label(row)  # a label that cannot be read is reported now, and not in the page
         if any(sheet.added_column(LABEL_PROBABILITY)):
@@ -82,8 +83,8 @@ class ReviewRows:
     def export(self, destination: Destination) -> list[str]:
         """Gives who decided each row: nobody, where the model's answer is not complete."""
         sheet, taxonomy = self.sheet, self.space.taxonomy
-        decided = {one.row: one for one in self.store.decisions() if one.nodes}
-        written = next((entry.label for entry in sheet.entries if self.writer.reader.split_paths(entry.label)), None)
+        decided = {decision.row: decision for decision in self.store.decisions() if decision.nodes}
+        written = next(filter(self.writer.reader.split_paths, sheet.corpus.written_labels), None)
         by_id = sheet.options.taxonomy_given if written is None else self.writer.is_by_id(written)
         labels: dict[int, Sequence[str]] = {}
         deciders = []
@@ -99,15 +100,15 @@ class ReviewRows:
                 label, decider = (), ""
             labels[row] = self.writer.cells(label, by_id)
             deciders.append(decider)
-        sheet.write(destination, labels, [Column(DECIDED_BY, str, deciders, ("", *DECIDERS))])
+        sheet.rewrite(destination, labels, [Column(DECIDED_BY, str, deciders, ("", *DECIDERS))])
         return deciders
 
-    def _answered(self, parts: Bundle, options: PredictOptions) -> Iterator[str]:
+    def _predict(self, bundle: Bundle, options: PredictOptions) -> Iterator[str]:
         index = self.space.taxonomy.index
         with progress("Predicting") as report:
-            for row, (_, reply) in enumerate(predict_stream(parts, self.sheet.texts, str, options), 1):
+            for row, reply in enumerate(predict_texts(bundle, self.sheet.corpus.texts, options), 1):
                 nodes = {"predicted": reply.full.predicted, "other": reply.full.alternatives or ()}
-                found = {name: [(index[one.path], one.confidence) for one in part] for name, part in nodes.items()}
+                ranked = {name: [(index[node.path], node.confidence) for node in part] for name, part in nodes.items()}
                 sure = reply.claim.confidence if reply.claim else 0
-                yield json.dumps({"sure": sure, "status": reply.answer.status, **found})
+                yield json.dumps({"sure": sure, "status": reply.answer.status, **ranked})
                 report(row / len(self.sheet))

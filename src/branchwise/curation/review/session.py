@@ -6,8 +6,7 @@ from typing import Any
 
 from branchwise.curation.review.rows import ReviewRows
 from branchwise.curation.review.similar import SimilarRows
-from branchwise.labels.space import Label
-from branchwise.labels.taxonomy import deepest
+from branchwise.labels.taxonomy import Label, deepest
 from branchwise.support.errors import InputError
 
 _CHOICES, _SIMILAR = 9, 4
@@ -20,14 +19,14 @@ class Review:
     def __init__(self, rows: ReviewRows, examples: Sequence[tuple[str, Label]]) -> None:
         self.rows, self.taxonomy, self._done = rows, rows.space.taxonomy, rows.store.decisions()
         self._queue = OrderedDict.fromkeys(rows.in_order())
-        decided = {one.row: rows.chosen(one) for one in self._done if one.nodes}
-        for one in self._done:
-            if one.row in decided:
-                self._queue.pop(one.row, None)
-            elif one.row in self._queue:
-                self._queue.move_to_end(one.row)
-        known = [*examples, *((rows.sheet.texts[row], label) for row, label in decided.items())]
-        self._similar = SimilarRows(known, [rows.sheet.texts[row] for row in self._queue])
+        decided = {decision.row: rows.chosen(decision) for decision in self._done if decision.nodes}
+        for decision in self._done:
+            if decision.row in decided:
+                self._queue.pop(decision.row, None)
+            elif decision.row in self._queue:
+                self._queue.move_to_end(decision.row)
+        known = [*examples, *((rows.sheet.corpus.texts[row], label) for row, label in decided.items())]
+        self._similar = SimilarRows(known, [rows.sheet.corpus.texts[row] for row in self._queue])
         self._decided = {row: number for number, row in enumerate(decided, len(examples))}  # its number in `_similar`
 
     def state(self) -> dict[str, Any]:
@@ -52,7 +51,7 @@ class Review:
         chosen = [{"path": list(path), "id": self.taxonomy[self.taxonomy.index[path]].id} for path in label]
         self._done.append(self.rows.store.add(row, chosen))
         del self._queue[row]
-        self._decided[row] = self._similar.add(self.rows.sheet.texts[row], label)
+        self._decided[row] = self._similar.add(self.rows.sheet.corpus.texts[row], label)
 
     def undo(self) -> None:
         if not self._done:
@@ -65,25 +64,25 @@ class Review:
         self._queue.move_to_end(row, last=False)
 
     def _shown(self, row: int) -> dict[str, Any]:
-        rows, index, text = self.rows, self.taxonomy.index, self.rows.sheet.texts[row]
+        rows, index, text = self.rows, self.taxonomy.index, self.rows.sheet.corpus.texts[row]
         answer, label = rows.answer(row), rows.label(row)
         confidences = dict(answer["predicted"] + answer["other"])
         notes = {index[path]: "the audit's suggestion" for path in rows.suggested(row)}
-        own = [index[path] for path in label if path in index]
-        notes |= dict.fromkeys(own, "its label now")
-        marked = own or [node for node, _ in answer["predicted"]]
+        labelled = [index[path] for path in label if path in index]
+        notes |= dict.fromkeys(labelled, "its label now")
+        marked = labelled or [node for node, _ in answer["predicted"]]
         nodes = list(dict.fromkeys([*confidences, *notes]))
         nodes = [node for place, node in enumerate(nodes) if place < _CHOICES or node in marked or node in notes]
         return {
             "number": row,
-            "place": rows.sheet.origin.at(rows.sheet.entries[row].line),
+            "place": rows.sheet.corpus.place(row),
             "text": text[:_SHOWN_CHARACTERS] + "…" * (len(text) > _SHOWN_CHARACTERS),
-            "skipped": any(one.row == row for one in self._done),
+            "skipped": any(decision.row == row for decision in self._done),
             "unknown_label": [path for path in label if path not in index],
             "choices": [{"node": node, "confidence": confidences.get(node), "note": notes.get(node)} for node in nodes],
             "marked": marked,
             "similar": [
-                {"text": other[:_SIMILAR_CHARACTERS], "label": found}
-                for other, found in self._similar.nearest(text, _SIMILAR)
+                {"text": other[:_SIMILAR_CHARACTERS], "label": other_label}
+                for other, other_label in self._similar.nearest(text, _SIMILAR)
             ],
         }

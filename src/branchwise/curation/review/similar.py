@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from branchwise.features.tfidf import Tfidf
-from branchwise.labels.space import Label
+from branchwise.labels.taxonomy import Label
 
 _CHARACTERS = 300  # of each text; they bound the time of a search
 _VOCABULARY_ROWS = 30_000
@@ -15,11 +15,11 @@ _LEAST = 0.1
 
 
 class SimilarRows:
-    """Texts are numbered in the order in which they were added. `later` are those that may be added."""
+    """Texts are numbered in the order in which they were added. `upcoming` are those that may be added."""
 
-    def __init__(self, examples: Sequence[tuple[str, Label]], later: Sequence[str]) -> None:
+    def __init__(self, examples: Sequence[tuple[str, Label]], upcoming: Sequence[str]) -> None:
         self.texts, self.labels = [text for text, _ in examples], list[Label | None](label for _, label in examples)
-        sample = [text for part in (self.texts, later) for text in part[:: 1 + len(part) // _VOCABULARY_ROWS]]
+        sample = [text for part in (self.texts, upcoming) for text in part[:: 1 + len(part) // _VOCABULARY_ROWS]]
         self._tfidf = Tfidf.fit([text[:_CHARACTERS] for text in sample] or [""], characters=True)
         self._indexes = [self._vectors(self.texts).T.tocsr()] if self.texts else []
         self._recent = sparse.csr_array((0, self._tfidf.width), dtype=np.float32)
@@ -41,13 +41,13 @@ class SimilarRows:
         parts = [query.data @ index[query.indices] for index in self._indexes]
         nearness = np.concatenate([*parts, self._recent @ query.toarray()[0]])
         close = np.flatnonzero(nearness > _LEAST)
-        found: list[tuple[str, Label]] = []
+        matches: list[tuple[str, Label]] = []
         for number in close[np.argsort(-nearness[close])]:
-            if (label := self.labels[number]) and (self.texts[number], label) not in found:
-                found.append((self.texts[number], label))
-            if len(found) == count:
+            if (label := self.labels[number]) and (self.texts[number], label) not in matches:
+                matches.append((self.texts[number], label))
+            if len(matches) == count:
                 break
-        return found
+        return matches
 
     def _vectors(self, texts: Sequence[str]) -> sparse.csr_array:
         return self._tfidf.vectors([text[:_CHARACTERS] for text in texts])

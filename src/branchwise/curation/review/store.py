@@ -74,12 +74,12 @@ class ReviewStore:
     def last_max_error(self) -> float | None:
         return json.loads(self._fact("question") or "[null, null]")[1]
 
-    def answers(self, model: str, max_error: float | None, found: Callable[[], Iterable[str]]) -> list[str]:
+    def answers(self, model: str, max_error: float | None, predict: Callable[[], Iterable[str]]) -> list[str]:
         """One for each row. They are kept for the next start with the same model and rate."""
         if self._fact("question") == (question := json.dumps([model, max_error])):
             with self._change() as database:
                 return [answer for (answer,) in database.execute("SELECT answer FROM answers ORDER BY row")]
-        answers = list(found())
+        answers = list(predict())
         with self._change() as database:
             database.executemany("REPLACE INTO answers VALUES (?, ?)", enumerate(answers))
             database.execute("REPLACE INTO facts VALUES ('question', ?)", (question,))

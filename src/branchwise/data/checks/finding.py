@@ -1,10 +1,9 @@
 """One thing that a check found."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from branchwise.data.entries import Origin
+from branchwise.io.tables.origin import Places, format_places
 
 
 @dataclass(frozen=True)
@@ -15,13 +14,13 @@ class Finding:
     serious: bool
     message: str
     remedy: str
-    origin: Origin
-    lines: Sequence[int] = ()
+    places: Places
 
     def __str__(self) -> str:
-        place = f"\nAt {self.origin.lines(self.lines)}." if self.lines else ""
+        place = f"\nAt {format_places(self.places)}." if any(self.places.values()) else ""
         return f"{self.message}{place}\n{self.remedy}"
 
     def to_dict(self) -> dict[str, Any]:
         described = {"kind": self.kind, "serious": self.serious, "message": self.message, "remedy": self.remedy}
-        return described | {"file": self.origin.name, "lines": list(self.lines)}
+        [(origin, lines)] = self.places.items()
+        return described | {"file": origin.name, "lines": list(lines), "text": str(self)}

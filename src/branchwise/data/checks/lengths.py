@@ -4,22 +4,21 @@ import re
 from collections.abc import Iterator, Mapping
 
 from branchwise.data.checks.finding import Finding
-from branchwise.data.dataset import Examples
+from branchwise.data.corpus import Corpus
 from branchwise.support.errors import format_count
+from branchwise.support.option_names import spell, spell_pair
 
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\d]{1,8}|\d{1,3}|\S")  # about what a WordPiece tokenizer makes one token of
 
 
-def length_findings(file: Examples, max_lens: Mapping[str, int]) -> Iterator[Finding]:
+def length_findings(corpus: Corpus, max_lens: Mapping[str, int]) -> Iterator[Finding]:
     """`max_lens` holds each network's default number of tokens."""
     shortest = min(max_lens.values())
-    texts = zip(file.entries, file.texts, strict=True)
-    tokens = {entry.line: len(_TOKEN.findall(text)) for entry, text in texts if len(text) > shortest}
+    tokens = {row: len(_TOKEN.findall(text)) for row, text in enumerate(corpus.texts) if len(text) > shortest}
     for model, max_len in max_lens.items():
-        if lines := [line for line, count in tokens.items() if count > max_len]:
-            share = len(lines) / len(file.texts)
-            message = (
-                f"--model {model} would cut about {format_count(len(lines), 'text')} ({share:.0%}) at {max_len} tokens."
-            )
-            remedy = "Put what matters first, raise --set max_len=N, or use --model linear, which reads it all."
-            yield Finding("long_texts", False, message, remedy, file.origin, lines)
+        if rows := [row for row, count in tokens.items() if count > max_len]:
+            texts = f"{format_count(len(rows), 'text')} ({len(rows) / len(corpus):.0%})"
+            message = f"{spell('model', model)} would cut about {texts} at {max_len} tokens."
+            longer, linear = spell_pair("settings", "max_len", "N"), spell("model", "linear")
+            remedy = f"Put what matters first, raise {longer}, or use {linear}, which reads it all."
+            yield Finding("long_texts", False, message, remedy, corpus.places(rows))

@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from branchwise.io.tables.origin import Origin
 from branchwise.io.tables.table import HEADER_ROWS, Header, Row, Table, body_rows, guess_header
 from branchwise.support.errors import InputError, quote
 from branchwise.support.limits import MAX_TEXT_BYTES
@@ -18,10 +19,10 @@ def delimited_table(name: str, lines: Iterator[str], header: Header, *, or_plain
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT_BYTES))
     top = list(islice(lines, HEADER_ROWS))
     for start in range(len(top)):
-        fitting = [found for found in _readings(top[start:]) if header.fits(found[0])]
+        fitting = [reading for reading in _readings(top[start:]) if header.fits(reading[0])]
         if not fitting:
             continue
-        columns, delimiter, used = max(fitting, key=lambda found: len(found[0]))
+        columns, delimiter, used = max(fitting, key=lambda reading: len(reading[0]))
         if or_plain and start and len(columns) == 1:
             break
         if any(line.strip(_DELIMITERS + " \r\n") for line in top[:start]):
@@ -30,14 +31,14 @@ def delimited_table(name: str, lines: Iterator[str], header: Header, *, or_plain
         delimiter = delimiter if len(columns) > 1 else _NO_DELIMITER
         body = chain(top[start + used :], lines)
         rows = _rows(name, body, start + used + 1, len(columns), delimiter, spaced)
-        return Table(name, columns, rows if len(columns) == 1 else body_rows(rows, columns))
+        return Table(Origin(name), columns, rows if len(columns) == 1 else body_rows(rows, columns))
     if or_plain:
         texts = (Row(number, [line.rstrip("\r\n")]) for number, line in enumerate(chain(top, lines), 1))
-        return Table(name, ["text"], texts, plain=True)
+        return Table(Origin(name), ["text"], texts, plain=True)
     if not any(map(str.strip, top)):
         raise InputError(f"{name} is empty. It needs a header row, and rows under it.")
     delimiter = max(_DELIMITERS, key=lambda mark: sum(mark in line for line in top))
-    raise header.missing(name, guess_header(found[0] for line in top for found in _readings([line], delimiter)))
+    raise header.missing(name, guess_header(reading[0] for line in top for reading in _readings([line], delimiter)))
 
 
 def _readings(lines: list[str], delimiters: str = _DELIMITERS) -> Iterator[tuple[list[str], str, int]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from branchwise.io.cells import WrittenNumber
 from branchwise.io.tables.lines import text_lines
+from branchwise.io.tables.origin import Origin
 from branchwise.io.tables.table import Header, Row, Source, Table
 from branchwise.support.errors import InputError
 from branchwise.support.spelling import fold_spelling
@@ -32,7 +33,7 @@ def json_table(source: Source, lines: Iterator[str], header: Header) -> Table:
         rows = chain([first], rows)
     if not header.fits(columns):
         raise header.missing(str(source), columns)
-    return Table(str(source), columns, rows, unit)
+    return Table(Origin(str(source), unit), columns, rows)
 
 
 def _rows(records: Records, columns: list[str]) -> Iterator[Row]:
@@ -40,7 +41,7 @@ def _rows(records: Records, columns: list[str]) -> Iterator[Row]:
     for number, record in records:
         for key in [key for key in record if key not in columns]:
             same = next(
-                (one for one in columns if one not in record and fold_spelling(one) == fold_spelling(key)), None
+                (known for known in columns if known not in record and fold_spelling(known) == fold_spelling(key)), None
             )
             if same is None:
                 columns.append(key)

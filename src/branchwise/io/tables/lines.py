@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from branchwise.io.tables.table import Source
 from branchwise.support.errors import InputError, quote
+from branchwise.support.option_names import spell
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -23,7 +24,9 @@ def text_lines(source: Source) -> Iterator[str]:
     except UnicodeError as error:
         raise _wrong_encoding(source, number + 1, encoding) from error
     except LookupError as error:
-        raise InputError(f"There is no --encoding {quote(encoding)}. Usual ones: utf-8, cp1252, utf-16.") from error
+        raise InputError(
+            f"There is no {spell('encoding')} {quote(encoding)}. Usual ones: utf-8, cp1252, utf-16."
+        ) from error
     except OSError as error:
         raise InputError(f"Cannot read {source}: {error.strerror}. Check the path and its permissions.") from error
 
@@ -31,5 +34,5 @@ def text_lines(source: Source) -> Iterator[str]:
 def _wrong_encoding(source: Source, line: int, encoding: str) -> InputError:
     return InputError(
         f"{source}, line {line}: this is not {encoding} text. Save the file as UTF-8, or name its encoding: "
-        "--encoding cp1252 for Excel's Western CSV, --encoding utf-16 for its Unicode text."
+        f"{spell('encoding', 'cp1252')} for Excel's Western CSV, {spell('encoding', 'utf-16')} for its Unicode text."
     )

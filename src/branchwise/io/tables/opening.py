@@ -1,12 +1,13 @@
 """Which reader a file gets."""
 
 import re
+from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from branchwise.io.tables.delimited import delimited_table
 from branchwise.io.tables.json_records import json_table
 from branchwise.io.tables.lines import text_lines
-from branchwise.io.tables.table import Header, Source, Table
+from branchwise.io.tables.table import Header, RequiredColumns, Source, Table
 from branchwise.support.errors import InputError
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -38,3 +39,8 @@ def open_table(source: Source, header: Header, *, or_plain: bool = False) -> Tab
     if suffix in {".json", ".jsonl", ".ndjson"} or (not is_csv and _JSON_START.match(first)):
         return json_table(source, lines, header)
     return delimited_table(str(source), lines, header, or_plain=or_plain and not is_csv)
+
+
+def open_columns(source: Source, columns: Mapping[str, Sequence[str]], *, or_plain: bool = False) -> Table:
+    """A table that must have these columns, each in the role of the option that names it."""
+    return open_table(source, RequiredColumns(columns), or_plain=or_plain).with_roles(columns)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from branchwise.io.tables.origin import Origin
 from branchwise.io.tables.table import Header, Row, Source, Table
 from branchwise.support.errors import InputError
 
@@ -17,7 +18,7 @@ def parquet_table(source: Source, header: Header) -> Table:
         schema = pq.read_schema(source.path)
     if not header.fits(schema.names):
         raise header.missing(str(source), schema.names)
-    return Table(str(source), schema.names, _rows(source), "row", arrow_types=schema.types)
+    return Table(Origin(str(source), "row"), schema.names, _rows(source), arrow_types=schema.types)
 
 
 def _rows(source: Source) -> Iterator[Row]:

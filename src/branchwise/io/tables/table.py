@@ -1,15 +1,19 @@
 """A table, where it comes from, and how its header is recognised."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from branchwise.io.cells import cell_text
+from branchwise.io.cells import cell_text, join_columns
+from branchwise.io.tables.origin import Origin
 from branchwise.support.errors import InputError, format_list, nearest, quote
+from branchwise.support.limits import refuse_long_text
+from branchwise.support.option_names import spell
 from branchwise.support.spelling import fold_spelling
 
 HEADER_ROWS = 50  # how far down a header may be
+TEXT, LABEL, GROUP = "text_columns", "label_columns", "group_column"
 
 
 @dataclass(frozen=True)
@@ -35,14 +39,35 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """`rows` is read once. `unit` is what a row's number counts. A `plain` table is one text per line."""
+    """`rows` is read once. A `plain` table is one text per line. `roles` has the column numbers of each option."""
 
-    name: str
+    origin: Origin
     columns: list[str]
     rows: Iterator[Row]
-    unit: str = "line"
     plain: bool = False
     arrow_types: Sequence[Any] = ()  # of a Parquet file's columns
+    roles: Mapping[str, Sequence[int]] = field(default_factory=dict)
+
+    def with_roles(self, columns: Mapping[str, Sequence[str]]) -> "Table":
+        """A column that the table lacks is passed over."""
+        present = set() if self.plain else set(map(fold_spelling, self.columns))
+        roles = {
+            role: [
+                column_number(self.origin.name, self.columns, name) for name in names if fold_spelling(name) in present
+            ]
+            for role, names in columns.items()
+        }
+        return replace(self, roles={**self.roles, **roles, **({TEXT: [0]} if self.plain else {})})
+
+    def cells(self, row: Row, role: str) -> list[Any]:
+        return [row.cells[number] for number in self.roles.get(role, ())]
+
+    def rows_with_texts(self) -> Iterator[tuple[Row, tuple[str, ...]]]:
+        numbers = self.roles[TEXT]
+        for row in self.rows:
+            cells = tuple([cell_text(row.cells[number]) for number in numbers])
+            refuse_long_text(join_columns(cells), self.origin.at(row.line))
+            yield row, cells
 
 
 class Header(Protocol):
@@ -54,21 +79,29 @@ class Header(Protocol):
 
 @dataclass(frozen=True)
 class RequiredColumns:
-    """A header with these columns, in any letter case. Each comes with the option that names it."""
+    """A header with these columns, in any letter case. They are listed by the option that names them."""
 
-    columns: Sequence[tuple[str, str]]
+    by_option: Mapping[str, Sequence[str]]
 
     def fits(self, columns: Sequence[str]) -> bool:
-        return set(map(fold_spelling, columns)).issuperset(fold_spelling(column) for _, column in self.columns)
+        return not self._lacking(columns)
 
     def missing(self, name: str, columns: Sequence[str]) -> InputError:
-        present = set(map(fold_spelling, columns))
-        option, column = next(pair for pair in self.columns if fold_spelling(pair[1]) not in present)
+        option, column = self._lacking(columns)[0]
         guess = nearest(column, columns)
         return InputError(
             f"{name} has no column {quote(column)}. Its columns are: {column_list(columns)}.\n"
-            + (f"Did you mean {option} {quote(guess)}?" if guess else f"Name the right one with {option}.")
+            + (
+                f"Did you mean {spell(option)} {quote(guess)}?"
+                if guess
+                else f"Name the right one with {spell(option)}."
+            )
         )
+
+    def _lacking(self, columns: Sequence[str]) -> list[tuple[str, str]]:
+        present = set(map(fold_spelling, columns))
+        pairs = ((option, name) for option, names in self.by_option.items() for name in names)
+        return [(option, name) for option, name in pairs if fold_spelling(name) not in present]
 
 
 def column_list(columns: Sequence[str]) -> str:
@@ -77,12 +110,14 @@ def column_list(columns: Sequence[str]) -> str:
 
 def column_number(name: str, columns: Sequence[str], column: str) -> int:
     """The column with exactly this name, or else the one that differs only in case or spacing."""
-    found = [number for number, one in enumerate(columns) if one == column]
-    found = found or [number for number, one in enumerate(columns) if fold_spelling(one) == fold_spelling(column)]
-    if len(found) > 1:
-        places = format_list([number + 1 for number in found])
+    matches = [number for number, header in enumerate(columns) if header == column]
+    matches = matches or [
+        number for number, header in enumerate(columns) if fold_spelling(header) == fold_spelling(column)
+    ]
+    if len(matches) > 1:
+        places = format_list([number + 1 for number in matches])
         raise InputError(f"{name} has several columns named {quote(column)} (columns {places}). Rename all but one.")
-    return found[0]
+    return matches[0]
 
 
 def guess_header(rows: Iterable[Sequence[str]]) -> Sequence[str]:

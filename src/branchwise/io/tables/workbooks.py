@@ -3,8 +3,10 @@
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from branchwise.io.cells import cell_text
+from branchwise.io.tables.origin import Origin
 from branchwise.io.tables.table import HEADER_ROWS, Header, Row, Source, Table, body_rows, guess_header
 from branchwise.support.errors import InputError, format_list, quote
+from branchwise.support.option_names import spell
 from branchwise.support.spelling import fold_spelling
 
 
@@ -17,7 +19,7 @@ def workbook_table(source: Source, header: Header) -> Table:
             ]
             if not chosen:
                 raise InputError(
-                    f"{source} has no sheet {quote(source.sheet)}. Give --sheet one of: {format_list(names)}."
+                    f"{source} has no sheet {quote(source.sheet)}. Give {spell('sheet')} one of: {format_list(names)}."
                 )
             sheet = workbook.get_sheet_by_name(chosen[0])
     except (CalamineError, OSError) as error:
@@ -29,9 +31,11 @@ def workbook_table(source: Source, header: Header) -> Table:
         if header.fits(columns):
             _fill_merged(sheet, cells, number)
             rows = (Row(line, row) for line, row in enumerate(cells[number:], number + 1))
-            return Table(str(source), columns, body_rows(rows, columns), "row")
+            return Table(Origin(str(source), "row"), columns, body_rows(rows, columns))
     error_text = str(header.missing(str(source), guess_header(cells[:HEADER_ROWS])))
-    others = f"\nThat is the sheet {quote(chosen[0])}; --sheet chooses among: {format_list(names)}." * (len(names) > 1)
+    others = f"\nThat is the sheet {quote(chosen[0])}; {spell('sheet')} chooses among: {format_list(names)}." * (
+        len(names) > 1
+    )
     raise InputError(error_text + others)
 
 

@@ -15,9 +15,9 @@ def nest_by_prefix(file: str, concepts: Mapping[str, Concept]) -> None:
     owners = {inside: code for code in concepts for inside in codes_in_range(code)} | {code: code for code in concepts}
     outline = _is_outline(list(concepts))
     for code, concept in concepts.items():
-        own = (codes_in_range(code) or [code])[0]
-        ends = (end for end in range(len(own), 0, -1) if not outline or "." in own[end - 1 : end + 1])
-        parents = [owners.get(own[:end], code) for end in ends]
+        first_code = (codes_in_range(code) or [code])[0]
+        ends = (end for end in range(len(first_code), 0, -1) if not outline or "." in first_code[end - 1 : end + 1])
+        parents = [owners.get(first_code[:end], code) for end in ends]
         concept.parents = [parent for parent in parents if parent != code][:1]
     if any(concept.parents for concept in concepts.values()):
         log.info("%s has no parent column, so each code is placed under the longest code that it starts with.", file)

@@ -18,7 +18,7 @@ _NO_PARENT = {"", "0", "-1", "-", "root", "null", "none"}  # unless a node has t
 
 
 def table_taxonomy(table: Table, roles: Roles, separator: str) -> Taxonomy:
-    column, tiers = roles.numbers(table.name, table.columns), tier_columns(table.columns)
+    column, tiers = roles.numbers(table.origin.name, table.columns), tier_columns(table.columns)
     rows = [row for row in table.rows if not is_blank(row)]
     if "description" in column and not tiers and not column.keys() & {"name", "path"}:
         column["name"] = column.pop("description")
@@ -41,11 +41,11 @@ def table_taxonomy(table: Table, roles: Roles, separator: str) -> Taxonomy:
             )
             for row in rows
         )
-        return from_numbered_nodes(table.name, table.unit, nodes)
+        return from_numbered_nodes(table.origin.name, table.origin.unit, nodes)
 
     concepts: dict[str, Concept] = {}
     for row in rows:
-        code, name, place = cell(row, "id"), cell(row, "name"), f"{table.name}, {table.unit} {row.line}"
+        code, name, place = cell(row, "id"), cell(row, "name"), table.origin.at(row.line)
         key = code if "id" in column else name
         if sum(bool(cell_text(value).strip()) for value in row.cells) == 1 and (not key or (" " in code and not name)):
             log.warning("%s is read as a remark, not as a node.", place)
@@ -56,14 +56,14 @@ def table_taxonomy(table: Table, roles: Roles, separator: str) -> Taxonomy:
             )
         concept = concepts.setdefault(key, Concept(name or code, code or None, cell(row, "description") or None))
         if concept.name != (name or code):
-            raise InputError(f"{place}: the id {quote(key)} is also on {table.unit} {concept.line}. Change one.")
+            raise InputError(f"{place}: the id {quote(key)} is also on {table.origin.unit} {concept.line}. Change one.")
         concept.line = concept.line or row.line
         concept.parents.append(cell(row, "parent"))
     if "parent" in column:
         _link_parents(table, concepts)
     else:
-        nest_by_prefix(table.name, concepts)
-    return unfold_concepts(table.name, concepts)
+        nest_by_prefix(table.origin.name, concepts)
+    return unfold_concepts(table.origin.name, concepts)
 
 
 def _link_parents(table: Table, concepts: dict[str, Concept]) -> None:
@@ -75,12 +75,12 @@ def _link_parents(table: Table, concepts: dict[str, Concept]) -> None:
     for concept in concepts.values():
         written, concept.parents = concept.parents, []
         for parent in written:
-            found = {parent} if parent in concepts else keys[fold_spelling(parent)]
-            if len(found) == 1:
-                concept.parents += found
-            elif found or fold_spelling(parent) not in _NO_PARENT:
+            matches = {parent} if parent in concepts else keys[fold_spelling(parent)]
+            if len(matches) == 1:
+                concept.parents += matches
+            elif matches or fold_spelling(parent) not in _NO_PARENT:
                 raise InputError(
-                    f"{table.name}, {table.unit} {concept.line}: the parent {quote(parent)} "
-                    f"{'fits several rows' if found else 'has no row of its own'}. "
+                    f"{table.origin.at(concept.line or 0)}: the parent {quote(parent)} "
+                    f"{'fits several rows' if matches else 'has no row of its own'}. "
                     "Give the id of one row, or leave the cell empty for a top-level node."
                 )

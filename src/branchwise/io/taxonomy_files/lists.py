@@ -37,7 +37,7 @@ def path_list(file: str, lines: Iterable[str], separator: str) -> Taxonomy:
 
 
 def from_numbered_nodes(file: str, unit: str, nodes: Iterable[tuple[int, Node]]) -> Taxonomy:
-    found: dict[NodePath, Node] = {}
+    by_path: dict[NodePath, Node] = {}
     for number, node in nodes:
         path = tuple(map(tidy, node.path))
         while path and not path[-1]:
@@ -46,11 +46,11 @@ def from_numbered_nodes(file: str, unit: str, nodes: Iterable[tuple[int, Node]])
             raise InputError(
                 f"{file}, {unit} {number}: the path {quote(format_path(path))} has an empty level. Fill it."
             )
-        if found.setdefault(path, Node(path, node.id, node.description)).id != node.id:
+        if by_path.setdefault(path, Node(path, node.id, node.description)).id != node.id:
             raise InputError(
                 f"{file}, {unit} {number}: {quote(format_path(path))} is listed before with another id. Rename one."
             )
-    return Taxonomy(found.values())
+    return Taxonomy(by_path.values())
 
 
 def children_list(file: str, lines: Iterable[str]) -> Taxonomy:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from branchwise.io.tables.table import RequiredColumns, column_list, column_number
 from branchwise.support.errors import InputError, format_list, quote
+from branchwise.support.option_names import spell, spell_pair
 from branchwise.support.spelling import fold_spelling
 
 _ID_WORDS = {"id", "code"}
@@ -28,56 +29,60 @@ class Roles:
 
     def __post_init__(self) -> None:
         for role in self.named.keys() - _WORDS:
-            raise InputError(f"--taxonomy-column has no role {quote(role)}. Choose among: {', '.join(_WORDS)}.")
+            raise InputError(
+                f"{spell('taxonomy_columns')} has no role {quote(role)}. Choose among: {', '.join(_WORDS)}."
+            )
 
     def fits(self, columns: Sequence[str]) -> bool:
-        found = self._candidates(columns) if self._wanted.fits(columns) else {}
+        by_role = self._candidates(columns) if self._wanted.fits(columns) else {}
         alone = any(
             fold_spelling(columns[number]) == role or role in self.named
             for role in ("path", "name")
-            for number in found.get(role, ())
+            for number in by_role.get(role, ())
         )
-        return len(found) > 1 or alone or (len(tier_columns(columns)) > 1 and self._wanted.fits(columns))
+        return len(by_role) > 1 or alone or (len(tier_columns(columns)) > 1 and self._wanted.fits(columns))
 
     def missing(self, name: str, columns: Sequence[str]) -> InputError:
         if not self._wanted.fits(columns):
             return self._wanted.missing(name, columns)
         return InputError(
             f"{name} is not recognised as a taxonomy table. Its columns are: {column_list(columns)}.\n"
-            "Name them with --taxonomy-column id=COL, parent=COL, name=COL or path=COL."
+            f"Name them with {spell_pair('taxonomy_columns', 'id', 'COL')}, and likewise parent, name or path."
         )
 
     def numbers(self, name: str, columns: Sequence[str]) -> dict[str, int]:
-        found = self._candidates(columns, name)
-        for role, numbers in found.items():
+        by_role = self._candidates(columns, name)
+        for role, numbers in by_role.items():
             bare = [number for number in numbers if _words(columns[number]) <= _WORDS[role]]
             coded = [number for number in numbers if role == "parent" and _words(columns[number]) & _ID_WORDS]
-            found[role] = coded or bare or numbers
-            if len(found[role]) > 1:
+            by_role[role] = coded or bare or numbers
+            if len(by_role[role]) > 1:
                 raise InputError(
                     f"{name} has several columns that could be the {role}: "
                     f"{format_list([quote(columns[number]) for number in numbers])}. "
-                    f"Choose with --taxonomy-column {role}=COL."
+                    f"Choose with {spell_pair('taxonomy_columns', role, 'COL')}."
                 )
-        return {role: numbers[0] for role, numbers in found.items()}
+        return {role: numbers[0] for role, numbers in by_role.items()}
 
     @property
     def _wanted(self) -> RequiredColumns:
-        return RequiredColumns([("--taxonomy-column", column) for column in self.named.values()])
+        return RequiredColumns({"taxonomy_columns": list(self.named.values())})
 
     def _candidates(self, columns: Sequence[str], name: str = "The taxonomy") -> dict[str, list[int]]:
-        found = {role: [column_number(name, columns, column)] for role, column in self.named.items()}
-        taken = {numbers[0] for numbers in found.values()} | set(tier_columns(columns))
+        by_role = {role: [column_number(name, columns, column)] for role, column in self.named.items()}
+        taken = {numbers[0] for numbers in by_role.values()} | set(tier_columns(columns))
         for number, column in enumerate(columns):
             role = next((role for role, words in _WORDS.items() if words & _words(column)), None)
             if role and role not in self.named and number not in taken:
-                found.setdefault(role, []).append(number)
-        return found
+                by_role.setdefault(role, []).append(number)
+        return by_role
 
 
 def tier_columns(columns: Sequence[str]) -> list[int]:
     tiers = [
-        (int(match[1]), number) for number, one in enumerate(columns) if (match := _TIER.fullmatch(fold_spelling(one)))
+        (int(match[1]), number)
+        for number, column in enumerate(columns)
+        if (match := _TIER.fullmatch(fold_spelling(column)))
     ]
     return [number for _, number in sorted(tiers)]
 

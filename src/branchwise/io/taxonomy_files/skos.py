@@ -27,10 +27,13 @@ def skos_taxonomy(path: Path) -> Taxonomy:
     subjects = {*graph.subjects(RDF.type, SKOS.Concept), *(end for edge in edges for end in edge)}
 
     def text(subject: Any, predicate: Any) -> str | None:
-        found = min(graph.objects(subject, predicate), key=_language_rank, default="")
-        return tidy(str(found)) or None
+        literal = min(graph.objects(subject, predicate), key=_language_rank, default="")
+        return tidy(str(literal)) or None
 
-    named = sorted((text(one, SKOS.prefLabel) or str(one), str(one), text(one, SKOS.definition)) for one in subjects)
+    named = sorted(
+        (text(concept, SKOS.prefLabel) or str(concept), str(concept), text(concept, SKOS.definition))
+        for concept in subjects
+    )
     concepts = {uri: Concept(name, uri, definition) for name, uri, definition in named}
     for child, parent in sorted(edges):
         concepts[str(child)].parents.append(str(parent))

@@ -23,18 +23,19 @@ class Destination:
     format: str
 
     @classmethod
-    def checked(cls, path: Path | None, form: str | None, overwrite: bool, source: Path) -> Self:
+    def checked(cls, path: Path | None, form: str | None, overwrite: bool, *inputs: object) -> Self:
+        """Never one of the files among `inputs`."""
         if form is not None and form not in _TEXT_FORMATS:
             raise InputError(f"There is no --format {quote(form)}. Choose one of: {', '.join(_TEXT_FORMATS)}.")
         if path is None or str(path) == "-":
             return cls(None, form or "csv")
-        own = path.suffix.lower().removeprefix(".")
-        if own not in FORMATS and form is None:
+        extension = path.suffix.lower().removeprefix(".")
+        if extension not in FORMATS and form is None:
             raise InputError(f"Cannot tell the format of {path}. End its name in one of: .{', .'.join(FORMATS)}.")
-        if own in FORMATS and form not in {None, own}:
+        if extension in FORMATS and form not in {None, extension}:
             raise InputError(f"{path} and --format {form} disagree. Leave out --format, or rename the file.")
-        check_new_file(path, overwrite, source)
-        return cls(path, form or own)
+        check_new_file(path, overwrite, *inputs)
+        return cls(path, form or extension)
 
     def write_records(self, records: Iterable[dict[str, Any]]) -> None:
         with self._text() as file:

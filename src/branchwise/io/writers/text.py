@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, TextIO
 
-from branchwise.io.cells import cell_text, escape_controls, json_text
+from branchwise.io.cells import cell_text, json_text
 from branchwise.support.errors import format_count
 from branchwise.support.progress import log
+from branchwise.support.spelling import escape_controls
 
 _FORMULA = re.compile(r"\s*(?![-+]?\d*[.,]?\d+([eE][-+]?\d+)?\s*$|[-+]\s*$)[-+=@]")  # but not a number, or a dash
 

@@ -41,14 +41,14 @@ def train_weights(
             batch.eliminate_zeros()
             used, columns = np.unique(batch.indices, return_inverse=True)
             batch = sparse.csr_array((batch.data, columns, batch.indptr), (len(rows), len(used)))
-            own, kept = (
+            used_weights, kept = (
                 weights.ngrams[used],
                 _dropout_mask(rng, (len(rows), settings.width), settings.ngram_dropout / 2),
             )
-            hidden = np.column_stack([batch @ own * kept, np.ones(len(rows), dtype=np.float32)])
+            hidden = np.column_stack([batch @ used_weights * kept, np.ones(len(rows), dtype=np.float32)])
             slopes = score_gradients(hidden @ weights.nodes, targets[rows], settings.label_smoothing)
-            own -= batch.T @ (slopes @ weights.nodes[:-1].T * kept * (settings.ngram_lr * (1 - schedule.done)))
-            weights.ngrams[used] = own
+            used_weights -= batch.T @ (slopes @ weights.nodes[:-1].T * kept * (settings.ngram_lr * (1 - schedule.done)))
+            weights.ngrams[used] = used_weights
             gradient = hidden.T @ slopes
             mean += (1 - _MEAN_DECAY) * (gradient - mean)
             square += (1 - _SQUARE_DECAY) * (gradient * gradient - square)
@@ -66,10 +66,10 @@ def score_gradients(scores: np.ndarray, targets: Targets, smoothing: float) -> n
     if space.multi_path:
         return np.where(targets.unknown.toarray(), 0, expit(scores) - targets.positive.toarray())
     paths = space.outcome_paths
-    found = softmax(np.ascontiguousarray(scores @ paths.T))
-    right = (found + 1e-30) * targets.right_outcomes()
-    found -= (1 - smoothing) * right / right.sum(axis=1, keepdims=True) + smoothing / paths.shape[0]
-    return np.asarray(found @ paths)
+    slopes = softmax(np.ascontiguousarray(scores @ paths.T))
+    right = (slopes + 1e-30) * targets.right_outcomes()
+    slopes -= (1 - smoothing) * right / right.sum(axis=1, keepdims=True) + smoothing / paths.shape[0]
+    return np.asarray(slopes @ paths)
 
 
 def _dropout_mask(rng: np.random.Generator, shape: tuple[int, ...], dropout: float) -> np.ndarray:

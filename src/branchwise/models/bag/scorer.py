@@ -9,12 +9,13 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from branchwise.data.corpus import Corpus
 from branchwise.features.tfidf import Tfidf, are_short
 from branchwise.labels.space import LabelSpace
 from branchwise.models.bag.descent import BATCH, Weights, train_weights
 from branchwise.models.bag.settings import Settings
 from branchwise.models.bag.vocabulary import select_ngrams
-from branchwise.models.scorer import FitContext, Rows, Scorer
+from branchwise.models.scorer import FitContext, Scorer
 
 _FILE = "weights.safetensors"
 _EPOCHS, _EPOCHS_TO_GO_ON, _FEWEST_STEPS = 6, 2, 500
@@ -28,24 +29,35 @@ class BagScorer(Scorer):
 
     @classmethod
     def create(cls, settings: Settings, context: FitContext) -> Self:
-        short, fit = are_short(context.fit.texts), context.fit.with_node_names() if settings.node_names else context.fit
-        epochs = max(_EPOCHS, math.ceil(_FEWEST_STEPS / math.ceil(len(fit) / BATCH)))
+        short, corpus = (
+            are_short(context.training.texts),
+            context.training.with_node_names() if settings.node_names else context.training,
+        )
+        epochs = max(_EPOCHS, math.ceil(_FEWEST_STEPS / math.ceil(len(corpus) / BATCH)))
         settings = settings.with_defaults(char_ngrams=short, form=short, epochs=epochs)
-        tfidf = select_ngrams(fit, settings)
-        return cls(settings, tfidf, _initial_weights(tfidf, fit, settings, context.seed))._trained(fit, context)
+        tfidf = select_ngrams(corpus, settings)
+        return cls(settings, tfidf, _initial_weights(tfidf, corpus, settings, context.seed))._trained(corpus, context)
 
     def warm_start(self, settings: Settings, context: FitContext) -> Self:
         assert context.start
-        fit, source = context.fit.with_node_names() if settings.node_names else context.fit, context.start.source
-        tfidf, columns = self.tfidf.extend(select_ngrams(fit, settings))
-        weights = _initial_weights(tfidf, fit, settings, context.seed)
+        corpus, source = (
+            context.training.with_node_names() if settings.node_names else context.training,
+            context.start.source,
+        )
+        tfidf, columns = self.tfidf.extend(select_ngrams(corpus, settings))
+        weights = _initial_weights(tfidf, corpus, settings, context.seed)
         weights.ngrams[columns] = self.weights.ngrams
         weights.nodes[:, source >= 0] = self.weights.nodes[:, source[source >= 0]]
-        return type(self)(settings.with_defaults(epochs=_EPOCHS_TO_GO_ON), tfidf, weights)._trained(fit, context)
+        return type(self)(settings.with_defaults(epochs=_EPOCHS_TO_GO_ON), tfidf, weights)._trained(corpus, context)
 
-    def _trained(self, fit: Rows, context: FitContext) -> Self:
+    def _trained(self, corpus: Corpus, context: FitContext) -> Self:
         train_weights(
-            self.weights, self.tfidf.vectors(fit.texts), fit.targets, self.settings, context.seed, context.deadline
+            self.weights,
+            self.tfidf.vectors(corpus.texts),
+            corpus.targets,
+            self.settings,
+            context.seed,
+            context.deadline,
         )
         self.weights.ngrams[:] = self.weights.ngrams.astype(np.float16)  # as they are saved
         return self
@@ -64,9 +76,9 @@ class BagScorer(Scorer):
         return self.tfidf.vectors(texts) @ ngrams @ nodes[:-1] + nodes[-1]
 
 
-def _initial_weights(tfidf: Tfidf, fit: Rows, settings: Settings, seed: int) -> Weights:
+def _initial_weights(tfidf: Tfidf, corpus: Corpus, settings: Settings, seed: int) -> Weights:
     """An n-gram that training never reaches stays at zero."""
-    space, width = fit.targets.space, settings.width
+    space, width = corpus.targets.space, settings.width
     nodes = np.random.default_rng(seed).uniform(-1, 1, (width + 1, len(space.tree))) / math.sqrt(width)
-    nodes[-1] = fit.targets.log_odds() if space.multi_path else 0
+    nodes[-1] = corpus.targets.log_odds() if space.multi_path else 0
     return Weights(np.zeros((tfidf.width, width), dtype=np.float32), nodes.astype(np.float32))

@@ -1,5 +1,7 @@
 """The bag's settings. docs/settings.md explains each."""
 
+from typing import ClassVar
+
 from pydantic import Field
 
 from branchwise.models.settings import ModelSettings
@@ -7,6 +9,11 @@ from branchwise.models.settings import ModelSettings
 
 class Settings(ModelSettings):
     STRUCTURE = frozenset({"char_ngrams", "form", "width"})
+    SEARCH_SPACE: ClassVar = {
+        "ngram_lr": ("log", [0.1, 2]),
+        "node_lr": ("log", [0.0005, 0.006]),
+        "ngram_dropout": ("uniform", [0.1, 0.6]),
+    }
 
     char_ngrams: bool | None = None
     form: bool | None = None

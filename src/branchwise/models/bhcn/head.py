@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from branchwise.support.limits import refuse_large_layer
+from branchwise.support.option_names import spell
 
 
 class BranchingHead(nn.Module):
@@ -18,7 +19,7 @@ class BranchingHead(nn.Module):
         refuse_large_layer(
             sum(inputs * outputs for inputs, outputs in shapes),
             "DB-BHCN's head, which grows with the product of neighbouring levels' widths,",
-            "Use --model linear or --model hidilated, which grow linearly.",
+            f"Use {spell('model', 'linear')} or {spell('model', 'hidilated')}, which grow linearly.",
         )
         self.fc_layers = nn.ModuleList(nn.Linear(*shape) for shape in shapes)
         self.dropout = nn.Dropout(dropout)

@@ -71,12 +71,12 @@ class PerLevelHierarchy:
         for depth, (parents, above) in enumerate(zip(parent_of, [sizes[0], *sizes], strict=False)):
             if not all(isinstance(parent, int) and UNKNOWN <= parent < above for parent in parents):
                 raise InputError(f"The hierarchy's parent_of[{depth}] names a class that the level above lacks.")
-        found = cls([list(map(str, classes[start:stop])) for start, stop in pairwise(offsets)], parent_of)
-        for level in found.paths:
+        hierarchy = cls([list(map(str, classes[start:stop])) for start, stop in pairwise(offsets)], parent_of)
+        for level in hierarchy.paths:
             for number, path in enumerate(level):
-                if path and found._numbers[path] != number:
+                if path and hierarchy._numbers[path] != number:
                     raise InputError(f"The hierarchy's classes have {quote(format_path(path), 200)} twice.")
-        return found
+        return hierarchy
 
     def to_dict(self, *, matrices: bool = True) -> dict[str, Any]:
         """M[a][d] is true when class a is d or its ancestor, and R[leaf][n] when n is on that last-level class's path.

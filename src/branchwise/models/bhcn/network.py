@@ -20,11 +20,7 @@ class Bhcn(nn.Module):
         _freeze(encoder, settings)
 
     def forward(self, ids: Tensor, mask: Tensor) -> list[Tensor]:
-        return self.head(self.vectors(ids, mask))
-
-    def vectors(self, ids: Tensor, mask: Tensor) -> Tensor:
-        """Shape (batch, width)."""
-        return encode_batch(self.encoder, self.settings, ids, mask)
+        return self.head(encode_batch(self.encoder, self.settings, ids, mask))
 
 
 def encoder_layers(encoder: nn.Module) -> nn.ModuleList:

@@ -13,7 +13,8 @@ import torch.nn.functional as F
 from safetensors.torch import load_file, load_model, save_file, save_model
 from torch import Tensor
 
-from branchwise.encoders.devices import choose_device, explain_out_of_memory, training_precision
+from branchwise.encoders.devices import choose_device
+from branchwise.encoders.embedding import embed_tokens
 from branchwise.encoders.encoder import copy_encoder, load_encoder, prepare_encoder, save_encoder
 from branchwise.encoders.tokens import TokenReader
 from branchwise.labels.space import LabelSpace, Targets
@@ -64,13 +65,13 @@ class BhcnScorer(NetworkScorer):
     @classmethod
     def create(cls, settings: Settings, context: FitContext) -> Self:
         torch.manual_seed(context.seed)
-        return cls._build(*prepare_encoder(settings, context.fit.texts), context)
+        return cls._build(*prepare_encoder(settings, context.training.texts), context)
 
     def warm_start(self, settings: Settings, context: FitContext) -> Self:
         assert context.start
         torch.manual_seed(context.seed)
         settings = settings.with_defaults(train_minibatch_size=_batch_size(context))
-        steps = math.ceil(len(context.fit) / (settings.train_minibatch_size or 1))
+        steps = math.ceil(len(context.training) / (settings.train_minibatch_size or 1))
         settings = settings.with_defaults(
             epochs=warm_start_epochs(steps),
             head_epochs=_head_epochs(context, 3) * bool((context.start.source < 0).any()),
@@ -82,24 +83,24 @@ class BhcnScorer(NetworkScorer):
 
     @classmethod
     def _build(cls, settings: Settings, reader: TokenReader, encoder: Any, context: FitContext) -> Self:
-        fit, space = context.fit, context.fit.targets.space
+        corpus, space = context.training, context.training.targets.space
         settings = settings.with_defaults(
-            epochs=5 if len(fit) < 50_000 else 3,
+            epochs=5 if len(corpus) < 50_000 else 3,
             train_minibatch_size=_batch_size(context),
             head_epochs=_head_epochs(context, 10),
             frozen_layers=len(encoder_layers(encoder)) // 3,
         )
         scorer = cls(settings, space, reader, encoder, choose_device(context.device))
         if space.multi_path:
-            priors = prior_logits(fit).split(space.tree.level_sizes)
+            priors = prior_logits(corpus).split(space.tree.level_sizes)
             for layer, prior in zip(scorer.network.head.fc_layers, priors, strict=True):
                 layer.get_parameter("bias").data.copy_(prior)
         return scorer
 
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace, device: str) -> Self:
-        own = folder / _HIERARCHY_FILE
-        hierarchy = PerLevelHierarchy.from_dict(json.loads(own.read_bytes())) if own.exists() else None
+        file = folder / _HIERARCHY_FILE
+        hierarchy = PerLevelHierarchy.from_dict(json.loads(file.read_bytes())) if file.exists() else None
         scorer = cls(settings, space, *load_encoder(folder, settings), choose_device(device), hierarchy)
         load_model(scorer.network.head, folder / _HEAD_FILE)
         if (folder / _OPTIMIZER_FILE).exists():
@@ -110,7 +111,9 @@ class BhcnScorer(NetworkScorer):
         save_encoder(folder, self.reader, self.network.encoder)
         save_model(self.network.head, str(folder / _HEAD_FILE))
         if self.moments:
-            save_file({name: one.cpu().contiguous() for name, one in self.moments.items()}, folder / _OPTIMIZER_FILE)
+            save_file(
+                {name: tensor.cpu().contiguous() for name, tensor in self.moments.items()}, folder / _OPTIMIZER_FILE
+            )
         if self._imported:
             (folder / _HIERARCHY_FILE).write_text(json.dumps(self.hierarchy.to_dict(matrices=False)), encoding="utf-8")
 
@@ -126,13 +129,13 @@ class BhcnScorer(NetworkScorer):
 
     def stages(self, context: FitContext) -> Iterator[Stage]:
         settings, network = self.settings, self.network
-        fit = context.fit.with_node_names() if settings.node_names else context.fit
-        tokens = self.reader.ids(fit.texts)
+        corpus = context.training.with_node_names() if settings.node_names else context.training
+        tokens = self.reader.ids(corpus.texts)
         if settings.head_epochs:
-            yield self._head_stage(tokens, fit.targets, context.seed)
+            yield self._head_stage(tokens, corpus.targets, context.seed)
 
         def losses(batch: Batch) -> dict[str, Tensor]:
-            return self._losses(network(*self.drop_tokens(tokens, batch)), fit.targets[batch.rows])
+            return self._losses(network(*self.drop_tokens(tokens, batch)), corpus.targets[batch.rows])
 
         rates = {
             "encoder_lr": (settings.encoder_lr, trained_parameters(network.encoder)),
@@ -154,17 +157,8 @@ class BhcnScorer(NetworkScorer):
             settings.head_epochs,
             _HEAD_BATCH,
             final=False,
-            cached=lambda rows: self._vectors([tokens[row] for row in chosen[rows]]),
+            cached=lambda rows: embed_tokens(self.network.encoder, settings, [tokens[row] for row in chosen[rows]]),
         )
-
-    @torch.no_grad()
-    def _vectors(self, tokens: list[np.ndarray]) -> np.ndarray:
-        vectors = np.empty((len(tokens), self.network.encoder.config.hidden_size), dtype=np.float32)
-        memory = explain_out_of_memory("val_test_minibatch_size", self.settings.val_test_minibatch_size)
-        with memory, training_precision(self.device, self.settings.precision):
-            for rows, ids, mask in self.batches_by_length(tokens):
-                vectors[rows] = self.network.vectors(ids, mask).cpu().numpy()
-        return vectors
 
     @cached_property
     def _classes_of(self) -> Tensor:
@@ -200,8 +194,8 @@ def _classes_in(node_of: list[np.ndarray], is_leaf: np.ndarray) -> np.ndarray:
 
 
 def _batch_size(context: FitContext) -> int:
-    return 64 if len(context.fit) >= 2000 else 16
+    return 64 if len(context.training) >= 2000 else 16
 
 
 def _head_epochs(context: FitContext, fewest: int) -> int:
-    return max(fewest, math.ceil(20 * fewest / math.ceil(len(context.fit) / _HEAD_BATCH)))
+    return max(fewest, math.ceil(20 * fewest / math.ceil(len(context.training) / _HEAD_BATCH)))

@@ -1,6 +1,6 @@
 """DB-BHCN's settings. docs/settings.md explains each."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, field_validator
 
@@ -10,6 +10,14 @@ from branchwise.models.settings import NetworkSettings
 
 class Settings(EncoderSettings, NetworkSettings):
     STRUCTURE = frozenset({"encoder", "pooling", "hidden_nonlinear"})
+    SEARCH_SPACE: ClassVar = {
+        "encoder_lr": ("log", [3e-05, 0.0004]),
+        "classifier_lr": ("log", [0.0002, 0.004]),
+        "dropout": ("uniform", [0, 0.4]),
+        "token_dropout": ("uniform", [0, 0.3]),
+        "label_smoothing": ("uniform", [0, 0.2]),
+        "lambda_h": ("uniform", [0, 1]),
+    }
 
     encoder: str = Field("distilbert/distilbert-base-uncased", min_length=1)
     encoder_lr: float = Field(2e-4, gt=0)

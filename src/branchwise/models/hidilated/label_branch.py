@@ -65,8 +65,8 @@ def matching_loss(texts: Tensor, labels: Tensor, pairs: Tensor) -> Tensor:
 def nearer_own_label(texts: Tensor, labels: Tensor, targets: Targets, rng: np.random.Generator) -> Tensor:
     """Shape (rows,): whether the text is nearer to one of its labels than to a wrong one, both drawn at random."""
     draws = 1 + rng.random(targets.ends.shape)
-    own, wrong = targets.ends.toarray(), ~(targets.positive + targets.unknown).toarray()
-    pairs = np.stack([np.arange(len(targets)), (draws * own).argmax(axis=1), (draws * wrong).argmax(axis=1)], axis=1)
+    right, wrong = targets.ends.toarray(), ~(targets.positive + targets.unknown).toarray()
+    pairs = np.stack([np.arange(len(targets)), (draws * right).argmax(axis=1), (draws * wrong).argmax(axis=1)], axis=1)
     distances = _distances(texts, labels, torch.from_numpy(pairs).to(texts.device))
     return distances[:, 0] < distances[:, 1]
 

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from branchwise.models.hidilated.gcn import HierarchyGCN
 from branchwise.models.hidilated.settings import Settings
 from branchwise.support.limits import refuse_large_layer
+from branchwise.support.option_names import spell_pair
 
 
 def refuse_large_head(nodes: int, settings: Settings) -> None:
@@ -14,7 +15,7 @@ def refuse_large_head(nodes: int, settings: Settings) -> None:
         refuse_large_layer(
             settings.node_size * nodes**2,
             f"A dense readout over {nodes:,} nodes",
-            "Use --set readout=node, which grows linearly with the nodes.",
+            f"Use {spell_pair('settings', 'readout', 'node')}, which grows linearly with the nodes.",
         )
     refuse_large_layer(
         (settings.bottleneck or settings.text_size) * settings.node_size * nodes,

@@ -10,6 +10,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from branchwise.data.corpus import Corpus
 from branchwise.encoders.devices import choose_device
 from branchwise.encoders.tokens import TokenReader
 from branchwise.labels.space import LabelSpace, Targets
@@ -25,6 +26,7 @@ from branchwise.models.hidilated.network import HiDilated
 from branchwise.models.hidilated.node_head import refuse_large_head
 from branchwise.models.hidilated.path_loss import PathLoss
 from branchwise.models.hidilated.settings import Settings
+from branchwise.models.hidilated.token_scores import FORMAT_1_NAME_SCORE
 from branchwise.models.hidilated.vocabulary import tokenizer_and_table
 from branchwise.models.hidilated.warm_start import copy_weights
 from branchwise.models.neural.focal import focal_balanced_loss
@@ -36,8 +38,8 @@ from branchwise.models.neural.scorer import (
     trained_parameters,
     warm_start_epochs,
 )
-from branchwise.models.registry import MAX_LENS
-from branchwise.models.scorer import FitContext, Rows
+from branchwise.models.scorer import FitContext
+from branchwise.support.limits import HIDILATED_MAX_LEN
 
 _FILE = "weights.safetensors"
 _BATCH = 32
@@ -52,16 +54,20 @@ class HiDilatedScorer(NetworkScorer):
 
     @classmethod
     def create(cls, settings: Settings, context: FitContext) -> Self:
-        space = context.fit.targets.space
+        space = context.training.targets.space
         settings = settings.with_defaults(**_MULTI_PATH) if space.multi_path else settings
-        settings = settings.with_defaults(max_len=MAX_LENS["hidilated"], train_minibatch_size=_BATCH)
+        settings = settings.with_defaults(max_len=HIDILATED_MAX_LEN, train_minibatch_size=_BATCH)
         assert settings.max_len and settings.train_minibatch_size
         refuse_large_head(len(space.tree), settings)
         torch.manual_seed(context.seed)
-        tokenizer, table, unknown_id = tokenizer_and_table(settings.embeddings, [*context.fit.texts, *_names(space)])
+        tokenizer, table, unknown_id = tokenizer_and_table(
+            settings.embeddings, [*context.training.texts, *_names(space)]
+        )
         reader = TokenReader(tokenizer, settings.max_len, framed=False)
-        reader.warn_of_unknown_tokens(context.fit.texts, unknown_id, "embeddings")
-        settings = settings.with_defaults(epochs=_epochs(reader.ids(context.fit.texts), settings.train_minibatch_size))
+        reader.warn_of_unknown_tokens(context.training.texts, unknown_id, "embeddings")
+        settings = settings.with_defaults(
+            epochs=_epochs(reader.ids(context.training.texts), settings.train_minibatch_size)
+        )
         return cls._build(settings, reader, table, context)
 
     def warm_start(self, settings: Settings, context: FitContext) -> Self:
@@ -70,7 +76,7 @@ class HiDilatedScorer(NetworkScorer):
         assert settings.max_len and settings.train_minibatch_size
         reader = self.reader.with_max_len(settings.max_len)
         settings = settings.with_defaults(
-            epochs=warm_start_epochs(math.ceil(len(context.fit) / settings.train_minibatch_size))
+            epochs=warm_start_epochs(math.ceil(len(context.training) / settings.train_minibatch_size))
         )
         refuse_large_head(len(context.start.source), settings)
         torch.manual_seed(context.seed)
@@ -81,12 +87,12 @@ class HiDilatedScorer(NetworkScorer):
 
     @classmethod
     def _build(cls, settings: Settings, reader: TokenReader, table: Tensor, context: FitContext) -> Self:
-        fit, space, device = context.fit, context.fit.targets.space, choose_device(context.device)
+        corpus, space, device = context.training, context.training.targets.space, choose_device(context.device)
         settings = settings.with_defaults(lambda_1=1 / len(space.tree), lambda_2=1 / len(space.tree))
         named = torch.stack([table[torch.from_numpy(ids)].sum(dim=0) for ids in reader.ids(_names(space))])
-        priors = top_down_priors(space.tree.parent, fit.targets.counts())
+        priors = top_down_priors(space.tree.parent, corpus.targets.counts())
         network = HiDilated(table, named, space.tree.parent, priors, settings)
-        network.head.bias.data.copy_(prior_logits(fit))
+        network.head.bias.data.copy_(prior_logits(corpus))
         scorer = cls(settings, space, reader, network, device)
         if settings.label_branch:
             scorer.label_branch = LabelBranch(named, space.tree.parent, priors, settings.text_size).to(device)
@@ -100,6 +106,8 @@ class HiDilatedScorer(NetworkScorer):
         network = HiDilated(
             table, table.new_zeros(nodes, table.shape[1]), space.tree.parent, np.zeros(nodes, "f"), settings
         )
+        if settings.token_scores:
+            weights.setdefault("token_scores.name_score", torch.tensor(FORMAT_1_NAME_SCORE))
         network.load_state_dict(weights)
         reader = TokenReader.load(folder, settings.max_len, framed=False)
         return cls(settings, space, reader, network, choose_device(device))
@@ -113,21 +121,23 @@ class HiDilatedScorer(NetworkScorer):
 
     def stages(self, context: FitContext) -> Iterator[Stage]:
         settings, network = self.settings, self.network
-        fit = context.fit.with_node_names() if settings.node_names else context.fit
-        tokens = self.reader.ids(fit.texts)
+        corpus = context.training.with_node_names() if settings.node_names else context.training
+        tokens = self.reader.ids(corpus.texts)
         objective = _Objective(self)
         tables = [network.embedding.weight, *([network.token_scores.queries] if network.token_scores else [])]
-        others = [one for one in trained_parameters(objective) if not any(one is table for table in tables)]
+        others = [
+            parameter for parameter in trained_parameters(objective) if not any(parameter is table for table in tables)
+        ]
 
         def losses(batch: Batch) -> dict[str, Tensor]:
-            return objective(*self.drop_tokens(tokens, batch), fit.targets[batch.rows], batch.rngs)
+            return objective(*self.drop_tokens(tokens, batch), corpus.targets[batch.rows], batch.rngs)
 
         rates = {"lr": (settings.lr, others), "embedding_lr": (settings.embedding_lr, tables)}
         lengths = np.array([len(ids) for ids in tokens])
         yield Stage("Training", objective, rates, losses, lengths, settings.epochs, settings.train_minibatch_size)
 
     @torch.inference_mode()
-    def diagnostics(self, rows: Rows, rng: np.random.Generator) -> dict[str, float]:
+    def diagnostics(self, rows: Corpus, rng: np.random.Generator) -> dict[str, float]:
         """Near a half, the label branch has collapsed."""
         if self.label_branch is None:
             return {}

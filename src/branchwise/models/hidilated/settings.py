@@ -1,6 +1,6 @@
 """HiDilated's settings. docs/settings.md explains each."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -14,6 +14,13 @@ class Settings(NetworkSettings):
         {"embeddings", "hidden_size", "text_size", "bottleneck", "node_size", "readout"}
         | {"gru", "attention", "mgdc", "gcn", "direct_path", "token_scores"}
     )
+    SEARCH_SPACE: ClassVar = {
+        "lr": ("log", [0.0005, 0.005]),
+        "embedding_lr": ("log", [0.002, 0.03]),
+        "dropout": ("uniform", [0.1, 0.5]),
+        "token_dropout": ("uniform", [0, 0.4]),
+        "beta": ("uniform", [0, 3]),
+    }
 
     embeddings: str = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
     hidden_size: int = Field(128, ge=HEAD_WIDTH, multiple_of=HEAD_WIDTH)

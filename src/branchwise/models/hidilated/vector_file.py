@@ -11,6 +11,7 @@ from typing import IO
 import numpy as np
 
 from branchwise.support.errors import InputError, format_list, quote
+from branchwise.support.option_names import spell_pair
 
 _REMEDY = "Each line must hold a word and its numbers. Mend or remove that line, or download the file again."
 
@@ -42,7 +43,10 @@ def _open_vectors(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
         names = [name for name in bundle.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
         chosen = [name for name in names if archive == path or Path(name).name == path.name]
         if len(chosen) != 1:
-            raise InputError(f"{archive} holds {format_list(names)}. Name one: --set embeddings={archive / 'NAME'}")
+            raise InputError(
+                f"{archive} holds {format_list(names)}. Name one: "
+                f"{spell_pair('settings', 'embeddings', str(archive / 'NAME'))}"
+            )
         with bundle.open(chosen[0]) as file:
             yield file
 

@@ -56,10 +56,10 @@ def fit_svms(
             start = prior and prior.columns(block)
             goals = signs - (vectors @ start.weights).toarray("C") - (start.biases - BLANK_BIAS) if start else signs
             coefficients = sparse.csr_array(_coefficients(shared, diagonal, signs, goals, epochs, seed, share, advance))
-            found = by_feature @ coefficients + start.weights if start else by_feature @ coefficients
-            found.data[np.abs(found.data) < prune] = 0
-            found.eliminate_zeros()
-            weights.append(found.copy())  # a copy frees what was pruned
+            block_weights = by_feature @ coefficients + start.weights if start else by_feature @ coefficients
+            block_weights.data[np.abs(block_weights.data) < prune] = 0
+            block_weights.eliminate_zeros()
+            weights.append(block_weights.copy())  # a copy frees what was pruned
             biases.append((start.biases if start else BLANK_BIAS) + coefficients.sum(axis=0))
     return sparse.hstack(weights, format="csr"), np.concatenate(biases)
 

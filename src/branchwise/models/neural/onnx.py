@@ -40,9 +40,6 @@ class OnnxScorer(Scorer):
     def create(cls, settings: Any, context: FitContext) -> Self:
         raise TypeError("An exported model cannot be trained.")
 
-    def warm_start(self, settings: Any, context: FitContext) -> Self:
-        return self.create(settings, context)
-
     @classmethod
     def load(cls, folder: Path, settings: Any, space: LabelSpace, device: str) -> Self:
         reader = TokenReader.load(folder, settings.max_len, framed=isinstance(settings, EncoderSettings))

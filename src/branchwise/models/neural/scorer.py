@@ -12,10 +12,11 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
+from branchwise.data.corpus import Corpus
 from branchwise.encoders.devices import explain_out_of_memory
 from branchwise.encoders.tokens import TokenReader, batches_by_length, pad_tokens
 from branchwise.labels.space import LabelSpace
-from branchwise.models.scorer import FitContext, Rows, Scorer
+from branchwise.models.scorer import FitContext, Scorer
 
 _STEPS_TO_GO_ON, _EPOCHS_TO_GO_ON = 100, 5
 
@@ -45,7 +46,7 @@ class Stage:
     lengths: np.ndarray  # tokens in each row
     epochs: int
     batch_size: int
-    final: bool = True  # only the final stage is watched on choose rows
+    final: bool = True  # only the final stage is watched on validation rows
     cached: Callable[[np.ndarray], np.ndarray] | None = None  # from row numbers to vectors, computed once
 
 
@@ -72,7 +73,7 @@ class NetworkScorer(Scorer):
     def node_scores(self, output: Any) -> Tensor:
         """Shape (batch, tree nodes)."""
 
-    def diagnostics(self, rows: Rows, rng: np.random.Generator) -> dict[str, float]:
+    def diagnostics(self, rows: Corpus, rng: np.random.Generator) -> dict[str, float]:
         """Figures, on held-out rows, that show whether the network's parts have trained."""
         return {}
 
@@ -109,5 +110,5 @@ def warm_start_epochs(steps_per_epoch: int) -> int:
     return min(_EPOCHS_TO_GO_ON, math.ceil(_STEPS_TO_GO_ON / steps_per_epoch))
 
 
-def prior_logits(fit: Rows) -> Tensor:
-    return torch.from_numpy(fit.targets.log_odds()).float()
+def prior_logits(corpus: Corpus) -> Tensor:
+    return torch.from_numpy(corpus.targets.log_odds()).float()

@@ -11,18 +11,22 @@ from safetensors.torch import load_file, save_file
 from scipy import sparse
 from torch import Tensor, nn
 
-from branchwise.encoders.devices import choose_device, training_precision
+from branchwise.encoders.devices import choose_device
+from branchwise.encoders.embedding import embed_tokens
 from branchwise.encoders.encoder import copy_encoder, encode_batch, load_encoder, prepare_encoder, save_encoder
 from branchwise.encoders.tokens import TokenReader
+from branchwise.features.vectors import to_unit_length
 from branchwise.labels.space import LabelSpace
+from branchwise.labels.taxonomy import node_texts
 from branchwise.models.neural.scorer import NetworkScorer, Stage
 from branchwise.models.prototypes.settings import Settings
-from branchwise.models.scorer import FitContext, node_texts
+from branchwise.models.scorer import FitContext
 from branchwise.support.progress import Deadline, log, progress
 
 _FILE = "prototypes.safetensors"
 _CHUNK = 512
 _SLOPE, _EVEN_ODDS = 10.0, 0.35  # from a cosine to something like a logit, for when no rows can calibrate it
+_FORMAT_1_CONSTANTS = {"slope": 10.0, "even_odds": 0.35}  # model format 1 does not store them
 
 
 class Prototypes(nn.Module):
@@ -30,12 +34,16 @@ class Prototypes(nn.Module):
 
     centre: Tensor
     directions: Tensor
+    slope: Tensor
+    even_odds: Tensor
 
     def __init__(self, encoder: Any, nodes: int, settings: Settings) -> None:
         super().__init__()
         self.encoder, self.settings = encoder, settings
         self.register_buffer("centre", torch.zeros(encoder.config.hidden_size))
         self.register_buffer("directions", torch.zeros(nodes, encoder.config.hidden_size))
+        self.register_buffer("slope", torch.tensor(_SLOPE))
+        self.register_buffer("even_odds", torch.tensor(_EVEN_ODDS))
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         return F.normalize(encode_batch(self.encoder, self.settings, ids, mask))
@@ -49,12 +57,15 @@ class PrototypeScorer(NetworkScorer):
 
     @classmethod
     def create(cls, settings: Settings, context: FitContext) -> Self:
-        return cls(*prepare_encoder(settings, context.fit.texts), context.fit.targets.space, context.device)
+        return cls(*prepare_encoder(settings, context.training.texts), context.training.targets.space, context.device)
 
     def warm_start(self, settings: Settings, context: FitContext) -> Self:
         assert context.start
         encoder = copy_encoder(settings, self.reader, self.network.encoder)
-        scorer, source = type(self)(settings, *encoder, context.fit.targets.space, context.device), context.start.source
+        scorer, source = (
+            type(self)(settings, *encoder, context.training.targets.space, context.device),
+            context.start.source,
+        )
         scorer.network.centre.copy_(self.network.centre)
         scorer.network.directions.copy_(self.network.directions[source] * self.tensor(source >= 0)[:, None])
         return scorer
@@ -62,8 +73,8 @@ class PrototypeScorer(NetworkScorer):
     @classmethod
     def load(cls, folder: Path, settings: Settings, space: LabelSpace, device: str) -> Self:
         scorer = cls(settings, *load_encoder(folder, settings), space, device)
-        for name, tensor in load_file(folder / _FILE).items():
-            scorer.network.get_buffer(name).copy_(tensor)
+        for name, value in (_FORMAT_1_CONSTANTS | load_file(folder / _FILE)).items():
+            scorer.network.get_buffer(name).copy_(torch.as_tensor(value))
         return scorer
 
     def save(self, folder: Path) -> None:
@@ -76,27 +87,26 @@ class PrototypeScorer(NetworkScorer):
             for level in reversed(self.space.tree.levels[1:]):
                 parents = self.tensor(self.space.tree.parent[level]).expand(cosines.shape[0], -1)
                 cosines = cosines.scatter_reduce(1, parents, cosines[:, level], "amax")
-        return _SLOPE * (cosines - _EVEN_ODDS) * self.tensor(self.space.levels_covered)
+        return self.network.slope * (cosines - self.network.even_odds) * self.tensor(self.space.levels_covered)
 
     def stages(self, context: FitContext) -> Iterator[Stage]:
         """There are none: the directions are set here. An earlier one counts for as many rows as made it."""
-        rng, fit, network = np.random.default_rng(context.seed), context.fit, self.network
-        names, marks = _node_texts(self.space)
+        rng, corpus, network = np.random.default_rng(context.seed), context.training, self.network
+        names, marks = _describe_nodes(self.space)
         named = 0.0
         if self.settings.node_names and names:
             for_names = Deadline(context.deadline.seconds_left() / 2)
             named = self.settings.name_weight * self._centred_sums("names", names, marks, rng, for_names)[0]
         centre = network.centre.cpu().numpy() if context.start else None
-        sums, centre = self._centred_sums("texts", fit.texts, fit.targets.positive, rng, context.deadline, centre)
+        sums, centre = self._centred_sums("texts", corpus.texts, corpus.targets.positive, rng, context.deadline, centre)
         directions = F.normalize(self.tensor(sums + named), eps=1e-3)  # rounding is no direction
         if context.start:
-            now, before = (self.tensor(rows)[:, None] for rows in (fit.targets.counts(), context.start.rows))
+            now, before = (self.tensor(rows)[:, None] for rows in (corpus.targets.counts(), context.start.rows))
             directions = F.normalize((now + 1e-3) * directions + before * network.directions, eps=1e-6)
         network.centre.copy_(self.tensor(centre))
         network.directions.copy_(directions)
         return iter(())
 
-    @torch.no_grad()
     def _centred_sums(
         self,
         kind: str,
@@ -109,14 +119,14 @@ class PrototypeScorer(NetworkScorer):
         """Per node, the sum of its texts' vectors less `centre`, by default their mean; and that centre."""
         sums, total = np.zeros(self.network.directions.shape), np.zeros(self.network.centre.shape)
         order, read = rng.permutation(len(texts)), 0
-        with progress(f"Reading the {kind}") as report, training_precision(self.device, self.settings.precision):
+        with progress(f"Reading the {kind}") as report:
             while read < len(texts) and (not read or deadline.seconds_left() > 0):
                 chunk = order[read : read + _CHUNK]
-                for rows, ids, mask in self.batches_by_length(self.reader.ids([texts[row] for row in chunk])):
-                    vectors, own = self.network(ids, mask).cpu().numpy(), marks[chunk[rows]]
-                    nodes = np.unique(own.indices)
-                    sums[nodes] += own[:, nodes].T @ vectors
-                    total += vectors.sum(axis=0)
+                tokens, chunk_marks = self.reader.ids([texts[row] for row in chunk]), marks[chunk]
+                vectors = to_unit_length(embed_tokens(self.network.encoder, self.settings, tokens))
+                nodes = np.unique(chunk_marks.indices)
+                sums[nodes] += chunk_marks[:, nodes].T @ vectors
+                total += vectors.sum(axis=0)
                 read += len(chunk)
                 report(read / len(texts))
         if read < len(texts):
@@ -126,7 +136,7 @@ class PrototypeScorer(NetworkScorer):
         return sums.astype(np.float32), centre.astype(np.float32)
 
 
-def _node_texts(space: LabelSpace) -> tuple[list[str], sparse.csr_array]:
+def _describe_nodes(space: LabelSpace) -> tuple[list[str], sparse.csr_array]:
     """Each node's name and description, and marks of the shape (texts, nodes)."""
     texts = [
         ". ".join(node_texts(name, node.description)) for name, node in zip(space.names(), space.tree, strict=True)

@@ -17,7 +17,7 @@ def defer_interrupts() -> Iterator[Callable[[], bool]]:
         asked.add(number)
 
     # Only the signals that would raise KeyboardInterrupt: a program's own handlers stay.
-    numbers = [one for one in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(one) is signal.default_int_handler]
+    numbers = [kind for kind in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(kind) is signal.default_int_handler]
     numbers *= threading.current_thread() is threading.main_thread()
     for number in numbers:
         signal.signal(number, note)

@@ -8,16 +8,19 @@ from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
+from branchwise.data.corpus import Corpus
 from branchwise.decisions.decider import fit_decider
+from branchwise.decisions.scores import to_dense
 from branchwise.models.neural.scorer import NetworkScorer, Stage
-from branchwise.models.scorer import FitContext, Rows
+from branchwise.models.scorer import FitContext
+from branchwise.support.option_names import spell
 from branchwise.support.progress import log, progress
 from branchwise.support.schedule import Schedule
+from branchwise.training.context import RunContext
 from branchwise.training.networks.batching import shuffle_batches
 from branchwise.training.networks.cached_vectors import cache_vectors
 from branchwise.training.networks.interrupts import defer_interrupts
 from branchwise.training.networks.stepper import Stepper
-from branchwise.training.options import Plan
 from branchwise.training.saved_run import Snapshot
 
 _WATCHED_ROWS = 2000
@@ -35,24 +38,24 @@ class History:
     diagnostics: dict[str, float] = field(default_factory=dict)
 
 
-def train_network(name: str, scorer: NetworkScorer, job: FitContext, plan: Plan) -> History:
-    """Train in place. The scorer ends with the weights of its best epoch on the choose rows."""
-    saved = plan.processes.broadcast(plan.saved.snapshot(name))
+def train_network(name: str, scorer: NetworkScorer, context: FitContext, run: RunContext) -> History:
+    """Train in place. The scorer ends with the weights of its best epoch on the validation rows."""
+    saved = run.processes.broadcast(run.saved.snapshot(name))
     history = History(**saved.record["history"]) if saved else History()
-    watched = job.choose.subset(np.arange(min(len(job.choose), _WATCHED_ROWS)))
-    for number, stage in enumerate(scorer.stages(job)):
+    validation = context.validation.subset(np.arange(min(len(context.validation), _WATCHED_ROWS)))
+    for number, stage in enumerate(scorer.stages(context)):
         if saved and number < saved.record["stage"]:
             continue
-        with defer_interrupts() if plan.saved.folder or plan.processes.size > 1 else nullcontext(bool) as stopping:
-            run = StageRun(name, number, scorer, stage, job, plan, history, stopping)
-            run.begin(saved)
+        with defer_interrupts() if run.saved.folder or run.processes.size > 1 else nullcontext(bool) as stopping:
+            stage_run = StageRun(name, number, scorer, stage, context, run, history, stopping)
+            stage_run.begin(saved)
             saved = None
-            run.finish(watched)
-    history.cut_by_time_limit |= not history.epochs and job.deadline.seconds_left() < 0
-    if len(watched) and plan.processes.is_leader:
-        history.diagnostics = scorer.diagnostics(watched, np.random.default_rng(job.seed))
+            stage_run.finish(validation)
+    history.cut_by_time_limit |= not history.epochs and context.deadline.seconds_left() < 0
+    if len(validation) and run.processes.is_leader:
+        history.diagnostics = scorer.diagnostics(validation, np.random.default_rng(context.seed))
     if history.cut_by_time_limit:
-        log.warning("The time limit shortened training. A longer --time-limit may give a better model.")
+        log.warning(f"The time limit shortened training. A longer {spell('time_limit')} may give a better model.")
     return history
 
 
@@ -69,42 +72,42 @@ class StageRun:
         number: int,
         scorer: NetworkScorer,
         stage: Stage,
-        job: FitContext,
-        plan: Plan,
+        context: FitContext,
+        run: RunContext,
         history: History,
         stopping: Callable[[], bool],
     ) -> None:
         self.name, self.number, self.scorer, self.stage = name, number, scorer, stage
-        self.plan, self.history, self.stopping = plan, history, stopping
-        cached = cache_vectors(name, stage, job.deadline, plan, stopping)
-        self.stepper = Stepper(scorer, stage, plan.processes, None if cached is None else scorer.tensor(cached))
+        self.run, self.history, self.stopping, self.seed = run, history, stopping, context.seed
+        cached = cache_vectors(name, stage, context.deadline, run, stopping)
+        self.stepper = Stepper(scorer, stage, run.processes, None if cached is None else scorer.tensor(cached))
         self.lengths = stage.lengths if cached is None else stage.lengths[: len(cached)]
         self.per_epoch = math.ceil(len(self.lengths) / stage.batch_size)
-        seconds = job.deadline.seconds_left() * (_TIME_FOR_FINAL_STAGE if stage.final else _TIME_FOR_EARLY_STAGE)
-        self.pace = Schedule(stage.epochs * self.per_epoch, plan.processes.broadcast(seconds))
+        seconds = context.deadline.seconds_left() * (_TIME_FOR_FINAL_STAGE if stage.final else _TIME_FOR_EARLY_STAGE)
+        self.schedule = Schedule(stage.epochs * self.per_epoch, run.processes.broadcast(seconds))
         self.sums: dict[str, float] = {}  # of this epoch so far: rows, seconds, and each loss term
         self.best: dict[str, np.ndarray] = {}
         self._clock = time.monotonic()
 
     def begin(self, saved: Snapshot | None) -> None:
         if saved:
-            self.pace, self.sums = Schedule(**saved.record["pace"]), saved.record["sums"]
-            self.best = {key.removeprefix(_BEST): one for key, one in saved.arrays.items() if key.startswith(_BEST)}
+            self.schedule, self.sums = Schedule(**saved.record["pace"]), saved.record["sums"]
+            self.best = {key.removeprefix(_BEST): array for key, array in saved.arrays.items() if key.startswith(_BEST)}
             self.stepper.restore(saved.arrays)
-        elif self.plan.processes.size > 1:
-            self.stepper.restore(self.plan.processes.broadcast(self.stepper.arrays()))
+        elif self.run.processes.size > 1:
+            self.stepper.restore(self.run.processes.broadcast(self.stepper.arrays()))
 
-    def finish(self, watched: Rows) -> None:
+    def finish(self, validation: Corpus) -> None:
         history, settings = self.history, self.scorer.settings
         with progress(self.stage.title) as report:
-            while self.pace.done < 1 and len(history.epochs) - history.best_epoch < settings.patience:
+            while self.schedule.done < 1 and len(history.epochs) - history.best_epoch < settings.patience:
                 stop = self._epoch(report)
-                if self.pace.done >= 1 or not self.pace.step % self.per_epoch:
-                    self._end_epoch(watched)
-                self.plan.saved.keep_snapshot(self.name, self._snapshot)
+                if self.schedule.done >= 1 or not self.schedule.step % self.per_epoch:
+                    self._end_epoch(validation)
+                self.run.saved.keep_snapshot(self.name, self._snapshot)
                 if stop:
                     raise KeyboardInterrupt
-        history.cut_by_time_limit |= self.pace.hurried
+        history.cut_by_time_limit |= self.schedule.hurried
         if self.best:
             log.info("Keeping the weights of epoch %d, the best on held-out rows.", history.best_epoch)
             self.stepper.restore(self.best)
@@ -114,41 +117,41 @@ class StageRun:
 
     def _epoch(self, report: Callable[[float], None]) -> bool:
         """Steps until the epoch ends, a save is due, or a stop was asked for. Gives whether one was."""
-        pace, settings, seed = self.pace, self.scorer.settings, (self.plan.seed, self.number)
-        epoch, done = divmod(pace.step, self.per_epoch)
+        schedule, settings, seed = self.schedule, self.scorer.settings, (self.seed, self.number)
+        epoch, done = divmod(schedule.step, self.per_epoch)
         order = np.random.default_rng([*seed, epoch])
         for rows in shuffle_batches(self.lengths, self.stage.batch_size, settings.sort_by_length, order)[done:]:
             started = time.monotonic()
-            own = self.stepper.step(rows, (*seed, epoch, pace.step + 1), pace.rate(settings.schedule))
+            losses = self.stepper.step(rows, (*seed, epoch, schedule.step + 1), schedule.rate(settings.schedule))
             before, self._clock = self._clock, time.monotonic()
-            mine = own, self._clock - before, self.plan.saved.due, self.stopping()
-            shares, seconds, due, stops = zip(*self.plan.processes.gather(mine), strict=True)
+            local_state = losses, self._clock - before, self.run.saved.due, self.stopping()
+            shares, seconds, due, stops = zip(*self.run.processes.gather(local_state), strict=True)
             terms = {name: sum(share.get(name, 0) for share in shares) for name in shares[0]}
-            self.stepper.require_finite(sum(terms.values()), pace.step + 1)
+            self.stepper.require_finite(sum(terms.values()), schedule.step + 1)
             added = {name: term * len(rows) for name, term in terms.items()}
             added |= {"rows": len(rows), "seconds": time.monotonic() - started}
             self.sums = {name: self.sums.get(name, 0) + value for name, value in added.items()}
-            pace.advance(seconds[0])
-            report(pace.done)
-            if pace.done >= 1 or any(due) or any(stops):
+            schedule.advance(seconds[0])
+            report(schedule.done)
+            if schedule.done >= 1 or any(due) or any(stops):
                 break
         return any(stops)
 
-    def _end_epoch(self, watched: Rows) -> None:
+    def _end_epoch(self, validation: Corpus) -> None:
         history, sums, self.sums = self.history, self.sums, {}
         if not self.stage.final:
             return
         rows, seconds = sums.pop("rows"), sums.pop("seconds")
         figures = {name: total / rows for name, total in sums.items()} | {"rows_per_second": rows / max(seconds, 1e-9)}
         history.epochs.append(figures)
-        ended, lowest = self.pace.done >= 1, history.epochs[history.best_epoch - 1].get("choose_loss", math.inf)
-        if len(watched):
+        ended, lowest = self.schedule.done >= 1, history.epochs[history.best_epoch - 1].get("choose_loss", math.inf)
+        if len(validation):
             alone = ended and len(history.epochs) == 1  # there is no other epoch to compare it with
-            scores = [self._scores(watched.texts[: self.stage.batch_size if alone else None])]
+            scores = [self._scores(validation.texts[: self.stage.batch_size if alone else None])]
             if not alone:
                 # Calibrated first: raw log-loss rises from overconfidence long before the answers stop improving.
-                loss = fit_decider(scores, watched.targets).log_loss(scores, watched.targets)
-                figures["choose_loss"] = self.plan.processes.broadcast(loss)
+                loss = fit_decider(scores, validation.targets).log_loss(scores, validation.targets)
+                figures["choose_loss"] = self.run.processes.broadcast(loss)
         if "choose_loss" not in figures or figures["choose_loss"] < lowest:
             history.best_epoch, self.best = len(history.epochs), {}
             if "choose_loss" in figures and not ended:
@@ -156,17 +159,22 @@ class StageRun:
                 self.best = {key: array.copy() for key, array in now.items()}
         shown = ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in figures.items())
         log.info("Epoch %d of %d: %s", len(history.epochs), self.stage.epochs, shown)
-        if self.plan.after_epoch and "choose_loss" in figures and not ended:
-            self.plan.after_epoch(len(history.epochs), figures["choose_loss"])
+        if self.run.after_epoch and "choose_loss" in figures and not ended:
+            self.run.after_epoch(len(history.epochs), figures["choose_loss"])
 
     def _scores(self, texts: list[str]) -> np.ndarray:
         """Each row is scored by one process."""
-        processes = self.plan.processes
-        own = self.scorer.scores([texts[row] for row in processes.local_rows(np.arange(len(texts)))])
-        scores = np.concatenate(processes.gather(own))
-        self.stepper.require_finite(float(scores.sum()), self.pace.step)
+        processes = self.run.processes
+        local_scores = self.scorer.scores([texts[row] for row in processes.local_rows(np.arange(len(texts)))])
+        scores = np.concatenate(processes.gather(to_dense(local_scores)))
+        self.stepper.require_finite(float(scores.sum()), self.schedule.step)
         return scores
 
     def _snapshot(self) -> Snapshot:
-        record = {"stage": self.number, "pace": asdict(self.pace), "sums": self.sums, "history": asdict(self.history)}
+        record = {
+            "stage": self.number,
+            "pace": asdict(self.schedule),
+            "sums": self.sums,
+            "history": asdict(self.history),
+        }
         return Snapshot(record, self.stepper.arrays() | {_BEST + key: array for key, array in self.best.items()})

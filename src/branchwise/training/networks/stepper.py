@@ -11,6 +11,7 @@ from torch import Tensor
 from branchwise.encoders.devices import explain_out_of_memory, training_precision
 from branchwise.models.neural.scorer import Batch, NetworkScorer, Stage
 from branchwise.support.errors import InputError
+from branchwise.support.option_names import spell_pair
 from branchwise.training.processes import ProcessGroup
 
 _WEIGHTS, _MOMENTS = "weights.", "moments."
@@ -27,21 +28,23 @@ class Stepper:
             processes,
             cached,
         )
-        self.trained = {name: one for name, one in stage.module.named_parameters() if one.requires_grad}
+        self.trained = {
+            name: parameter for name, parameter in stage.module.named_parameters() if parameter.requires_grad
+        }
         groups = [{"params": parameters, "peak_lr": rate} for rate, parameters in stage.rates.values() if parameters]
         self.optimizer = torch.optim.AdamW(groups, weight_decay=self.settings.weight_decay, fused=True)
 
     def step(self, rows: np.ndarray, seed: tuple[int, ...], rate: float) -> dict[str, float]:
         """Gives this process's share of each loss term. All that is random in the step follows from `seed`."""
-        own, values = self.processes.local_rows(rows), Counter[str]()
+        local_rows, values = self.processes.local_rows(rows), Counter[str]()
         most = self.settings.micro_batch_size if self.cached is None else None
-        size = min(most or len(rows), max(1, len(own)))
+        size = min(most or len(rows), max(1, len(local_rows)))
         torch.manual_seed(int(np.random.default_rng([*seed, self.processes.rank]).integers(2**63)))
         self.stage.module.train()
         self.optimizer.zero_grad()
         with explain_out_of_memory("micro_batch_size", size):
-            for start in range(0, len(own), size):
-                part = own[start : start + size]
+            for start in range(0, len(local_rows), size):
+                part = local_rows[start : start + size]
                 batch = Batch(part, seed, None if self.cached is None else self.cached[part])
                 with training_precision(self.scorer.device, self.settings.precision):
                     terms = {name: term * len(part) / len(rows) for name, term in self.stage.losses(batch).items()}
@@ -57,16 +60,22 @@ class Stepper:
 
     def require_finite(self, loss: float, step: int) -> None:
         if not math.isfinite(loss):
-            lower = " ".join(f"--set {name}={rate / 10:g}" for name, (rate, _) in self.stage.rates.items())
+            lower = " ".join(
+                spell_pair("settings", name, float(f"{rate / 10:g}")) for name, (rate, _) in self.stage.rates.items()
+            )
             raise InputError(
                 f"The loss is not finite at step {step:,}, so training stopped. "
-                f"Try lower learning rates ({lower}) or --set precision=fp32."
+                f"Try lower learning rates ({lower}) or {spell_pair('settings', 'precision', 'fp32')}."
             )
 
     def moments(self) -> dict[str, Tensor]:
         """The optimiser's state, under names such as `head.fc_layers.0.bias.exp_avg`."""
         state = self.optimizer.state
-        return {f"{name}.{key}": value for name, one in self.trained.items() for key, value in state[one].items()}
+        return {
+            f"{name}.{key}": value
+            for name, parameter in self.trained.items()
+            for key, value in state[parameter].items()
+        }
 
     def arrays(self, *, frozen: bool = True, moments: bool = True) -> dict[str, np.ndarray]:
         """On a CPU these are views, which the next step changes."""

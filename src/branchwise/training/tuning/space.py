@@ -9,75 +9,56 @@ from typing import Any, get_args
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
 from branchwise.io.config_file import read_config
-from branchwise.models.registry import settings_class
+from branchwise.models.registry import model_entry
 from branchwise.support.errors import InputError, format_list, quote
+from branchwise.support.option_names import spell
 from branchwise.support.progress import log
 
 _MODES = ("uniform", "log", "choice", "fixed")
 _PUBLISHED_NAMES = {"bhcn": "db_bhcn"}
-_DEFAULTS: dict[str, dict[str, tuple[str, list[Any]]]] = {
-    "linear": {"c": ("log", [0.1, 10]), "char_ngrams": ("choice", [True, False])},
-    "bag": {
-        "ngram_lr": ("log", [0.1, 2]),
-        "node_lr": ("log", [5e-4, 6e-3]),
-        "ngram_dropout": ("uniform", [0.1, 0.6]),
-    },
-    "prototypes": {"name_weight": ("log", [0.2, 10])},
-    "bhcn": {
-        "encoder_lr": ("log", [3e-5, 4e-4]),
-        "classifier_lr": ("log", [2e-4, 4e-3]),
-        "dropout": ("uniform", [0, 0.4]),
-        "token_dropout": ("uniform", [0, 0.3]),
-        "label_smoothing": ("uniform", [0, 0.2]),
-        "lambda_h": ("uniform", [0, 1]),
-    },
-    "hidilated": {
-        "lr": ("log", [5e-4, 5e-3]),
-        "embedding_lr": ("log", [2e-3, 3e-2]),
-        "dropout": ("uniform", [0.1, 0.5]),
-        "token_dropout": ("uniform", [0, 0.4]),
-        "beta": ("uniform", [0, 3]),
-    },
-}
 
 
 @dataclass(frozen=True)
 class Space:
-    """`own` marks a model's default space, whose first trial is the default settings."""
+    """`is_default` marks a model's default space, whose first trial is the default settings."""
 
     fixed: dict[str, Any]
     ranges: dict[str, BaseDistribution]
-    own: bool
+    is_default: bool
 
     @property
     def size(self) -> float:
         """The number of different trials."""
-        return math.prod(len(values) if (values := _values(one)) else math.inf for one in self.ranges.values())
+        return math.prod(
+            len(values) if (values := _values(distribution)) else math.inf for distribution in self.ranges.values()
+        )
 
     def combination(self, number: int) -> dict[str, Any]:
         """In a finite space, a different one for each number below the size."""
-        found = {}
+        settings = {}
         for name, distribution in self.ranges.items():
             number, place = divmod(number, len(values := _values(distribution)))
-            found[name] = values[place]
-        return found
+            settings[name] = values[place]
+        return settings
 
 
 def search_space(model: str, file: Path | None, given: Mapping[str, Any]) -> Space:
     """A setting in `given` is fixed, whatever the file says."""
     try:
-        fixed, modes = _read(model, file) if file else ({}, _DEFAULTS[model])
+        fixed, modes = _read(model, file) if file else ({}, model_entry(model).settings_class().SEARCH_SPACE)
         ranges = {name: _distribution(model, name, *mode) for name, mode in modes.items()}
-        settings_class(model).parse(fixed)
+        model_entry(model).settings_class().parse(fixed)
     except InputError as error:
         raise InputError(str(error) if str(file) in str(error) else f"{file}: {error}") from None
     if file and (held := [name for name in ranges if name in given]):
-        log.warning("Not searching %s, which --set or --config fixes.", format_list(held))
+        log.warning("Not searching %s, which is fixed by the given settings.", format_list(held))
     ranges = {name: distribution for name, distribution in ranges.items() if name not in given}
     if not ranges:
-        raise InputError("Every setting is fixed, so there is nothing to search. Give a --space with a range.")
-    fixed = settings_class(model).parse(fixed | dict(given)).model_dump(exclude_unset=True)
-    return Space(fixed, ranges, own=file is None)
+        raise InputError(
+            f"Every setting is fixed, so there is nothing to search. Give a {spell('space')} with a range."
+        )
+    fixed = model_entry(model).settings_class().parse(fixed | dict(given)).model_dump(exclude_unset=True)
+    return Space(fixed, ranges, is_default=file is None)
 
 
 def _read(model: str, file: Path) -> tuple[dict[str, Any], dict[str, tuple[str, Any]]]:
@@ -104,7 +85,7 @@ def _distribution(model: str, name: str, mode: str, values: Any) -> BaseDistribu
     if not isinstance(values, list) or (not values if mode == "choice" else len(values) != 2):
         wanted = "a list of values" if mode == "choice" else "[lowest, highest]"
         raise InputError(f"the range of {quote(name)} cannot be {quote(values)}. The mode {mode} takes {wanted}.")
-    settings = settings_class(model)
+    settings = model_entry(model).settings_class()
     values = [getattr(settings.parse({name: value}), name) for value in values]
     if mode == "choice":
         return CategoricalDistribution(list(dict.fromkeys(values)))

@@ -11,6 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from branchwise.support.atomic import check_writable
 from branchwise.support.errors import InputError
+from branchwise.support.option_names import spell
 
 _ATTEMPTS = 3  # workers that start together collide while one of them makes the tables
 
@@ -32,7 +33,7 @@ def _journal(path: Path) -> BaseStorage:
                 raise ValueError("it holds something else")
         return JournalStorage(JournalFileBackend(str(path), JournalFileOpenLock(str(path))))
     except (OSError, ValueError) as error:
-        raise InputError(f"Cannot keep the study in {path}: {error}. Move it, or give --storage.") from error
+        raise InputError(f"Cannot keep the study in {path}: {error}. Move it, or give {spell('storage')}.") from error
 
 
 def _database(url: str, attempts: int = _ATTEMPTS) -> BaseStorage:
@@ -44,6 +45,6 @@ def _database(url: str, attempts: int = _ATTEMPTS) -> BaseStorage:
             return _database(url, attempts - 1)
         shown, cause = re.sub(r"://.*@", "://...@", url), str(error.__cause__ or error).strip().splitlines()[0]
         raise InputError(
-            f"Cannot open the --storage {shown}: {cause.replace(url, shown)}\n"
+            f"Cannot open the {spell('storage')} {shown}: {cause.replace(url, shown)}\n"
             "Check the URL, and that its driver is installed. An example is sqlite:///study.db"
         ) from None

@@ -1,33 +1,3 @@
-<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Branchwise</title>
-<style>
-  body { font: 16px/1.5 system-ui, sans-serif; color: #1c2530; max-width: 46rem; margin: 2rem auto; padding: 0 1rem; }
-  h2 { font-size: 1.05rem; margin: 1.4rem 0 .3rem; }
-  label { display: block; margin-top: .6rem; color: #55606c; }
-  label[hidden] { display: none; }
-  textarea, input { font: inherit; width: 100%; box-sizing: border-box; padding: .5rem; }
-  ol { list-style: none; margin: 0; padding: 0; }
-  li { display: grid; grid-template-columns: 1fr 7rem 4rem; gap: .8rem; align-items: center; padding: .4rem 0; border-bottom: 1px solid #dde3ea; }
-  li span, #said { overflow-wrap: anywhere; }
-  li b { text-align: right; }
-  progress { width: 100%; }
-  #said { color: #55606c; }
-</style>
-</head>
-<body>
-<h1>Try the model</h1>
-<label id="lock" hidden>Token <input id="token" type="password" autocomplete="off"></label>
-<label>Text <textarea id="text" rows="3" autofocus></textarea></label>
-<div aria-live="polite">
-  <p id="said">The answer appears as you type.</p>
-  <section hidden><h2>Predicted</h2><ol id="predicted"></ol></section>
-  <section hidden><h2>Alternatives</h2><ol id="alternatives"></ol></section>
-</div>
-<script>
 const $ = id => document.getElementById(id);
 const made = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const STATUSES = {complete: "", unsure: "No category is likely enough.", empty: "The answer appears as you type."};
@@ -74,6 +44,3 @@ async function ask() {
 }
 
 addEventListener("input", () => { clearTimeout(timer); timer = setTimeout(ask, 150); });
-</script>
-</body>
-</html>

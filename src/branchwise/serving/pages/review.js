@@ -1,45 +1,3 @@
-<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Review</title>
-<style>
-  body { font: 16px/1.45 system-ui, sans-serif; color: #1c2530; max-width: 58rem; margin: 1.2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
-  header { display: flex; gap: .8rem; align-items: center; }
-  header progress { flex: 1; }
-  h2 { font-size: 1rem; margin: 1.3rem 0 .2rem; }
-  small, .above, #keys { color: #55606c; }
-  #text { font-size: 1.3rem; white-space: pre-wrap; background: #f2f5f9; border-radius: .5rem; padding: .8rem 1rem; margin: .2rem 0 .8rem; max-height: 32vh; overflow: auto; }
-  #problem { color: #a3200f; }
-  #search { font: inherit; width: 100%; box-sizing: border-box; padding: .45rem; }
-  ol { list-style: none; margin: .3rem 0; padding: 0; }
-  li { padding: .35rem .4rem; border-bottom: 1px solid #dde3ea; }
-  #choices li { display: grid; grid-template-columns: 1.8rem 1fr auto; gap: .6rem; align-items: baseline; cursor: pointer; }
-  #choices li:hover, #choices li.active { background: #e8f0fc; }
-  #choices li[aria-selected=true] { background: #e2f4e6; box-shadow: inset .25rem 0 #22863a; }
-  #similar li > * { display: block; }
-  kbd { border: 1px solid #b9c2cc; border-radius: .25rem; padding: 0 .35rem; text-align: center; }
-  kbd:empty { visibility: hidden; }
-  em { color: #7a4b00; margin-left: .5rem; }
-</style>
-</head>
-<body>
-<header>
-  <span id="count"></span><progress id="progress"></progress>
-  <button id="undo">Undo</button><button id="skip">Skip</button><button id="confirm" hidden>Confirm</button>
-</header>
-<p id="problem" role="alert"></p>
-<p id="finished" hidden>Nothing is left to review. Run the same command with <code>--export FILE</code> to write the labels.</p>
-<main hidden>
-  <small id="place"></small>
-  <div id="text" aria-live="polite"></div>
-  <input id="search" placeholder="Type to search all categories; for an id, press / first" aria-label="Search" autocomplete="off">
-  <ol id="choices" role="listbox" aria-label="Categories"></ol>
-  <p id="keys"><kbd>1</kbd> to <kbd>9</kbd> choose · <kbd>↑</kbd> <kbd>↓</kbd> <kbd>Enter</kbd> in a search · <kbd>→</kbd> skip · <kbd>←</kbd> undo<span id="several" hidden> · <kbd>Enter</kbd> confirms the marked paths</span></p>
-  <section><h2>Similar rows with a label</h2><ol id="similar"></ol></section>
-</main>
-<script>
 const $ = id => document.getElementById(id);
 const plain = text => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 let taxonomy, words, row, choices = [], listed = [], marked = new Set(), active = 0, waiting = true;
@@ -173,6 +131,3 @@ ask("taxonomy").then(found => {
   waiting = false;
   change("state");
 }, error => { $("problem").textContent = error.message; });
-</script>
-</body>
-</html>

@@ -1,0 +1,137 @@
+"""The way in for data, from a file or from Python objects, under the options that every command shares."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeGuard
+
+from branchwise.data.corpus import Corpus, read_windows
+from branchwise.data.dataset import Dataset, build_dataset
+from branchwise.data.label_reader import LabelReader
+from branchwise.data.options import DataOptions
+from branchwise.io.tables.objects import frame_table, labelled_table
+from branchwise.io.tables.opening import open_columns
+from branchwise.io.tables.table import GROUP, LABEL, TEXT, Source, Table
+from branchwise.labels.taxonomy import Taxonomy, deepest
+from branchwise.support.errors import InputError, format_count
+from branchwise.support.progress import log
+
+FilePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class DataReader:
+    """The options as the user gave them: None leaves the default, or what the model remembers.
+
+    Data is a file, a DataFrame or records with the label columns, or texts whose labels are given apart.
+    """
+
+    text_columns: str | Sequence[str] | None = None
+    label_columns: str | Sequence[str] | None = None
+    group_column: str | None = None
+    taxonomy: FilePath | Taxonomy | None = None
+    taxonomy_columns: Mapping[str, str] | None = None
+    path_sep: str | None = None
+    multi_sep: str | None = None
+    inner_labels: str | None = None
+    skip_unknown: bool = False
+    encoding: str | None = None
+    sheet: str | None = None
+
+    def options(self, remembered: DataOptions | None = None) -> DataOptions:
+        given: dict[str, Any] = {name: getattr(self, name) for name in ("path_sep", "multi_sep", "inner_labels")}
+        given["group"] = self.group_column
+        for name, columns in (("text", self.text_columns), ("label", self.label_columns)):
+            given[name] = ((columns,) if isinstance(columns, str) else tuple(columns)) if columns else None
+        return replace(
+            remembered or DataOptions(), **{name: value for name, value in given.items() if value is not None}
+        )
+
+    def read_taxonomy(self, options: DataOptions, sheet: str | None = None) -> Taxonomy | None:
+        if isinstance(self.taxonomy, Taxonomy | None):
+            return self.taxonomy
+        if not is_file_path(self.taxonomy):
+            raise InputError("taxonomy must be the path of a file, or a model's taxonomy.")
+        from branchwise.io.taxonomy_files.opening import read_taxonomy
+
+        return read_taxonomy(
+            Source(Path(self.taxonomy), self.encoding, sheet), self.taxonomy_columns, options.between_levels
+        )
+
+    def open(
+        self,
+        data: Any,
+        labels: Any,
+        options: DataOptions,
+        groups: Any = None,
+        name: str = "data",
+        labelled: bool = True,
+    ) -> Table:
+        """Unless it must be `labelled`, the table may lack the label columns, or be one text per line."""
+        if labels is not None:
+            return labelled_table(data, labels, groups, options.text, name)
+        if groups is not None:
+            raise InputError("groups goes with labels that are given apart. Name a table's column with group_column.")
+        columns = {
+            TEXT: options.text,
+            LABEL: options.label * labelled,
+            GROUP: (options.group,) if options.group else (),
+        }
+        return self.open_table(data, columns, name, or_plain=not labelled).with_roles({LABEL: options.label})
+
+    def open_table(self, data: Any, columns: Mapping[str, Sequence[str]], name: str, or_plain: bool = False) -> Table:
+        if is_file_path(data):
+            return open_columns(Source(Path(data), self.encoding, self.sheet), columns, or_plain=or_plain)
+        return frame_table(data, columns, name)
+
+    def read_dataset(
+        self, data: Any, labels: Any, groups: Any, valid: Any, options: DataOptions, earlier: Taxonomy | None = None
+    ) -> Dataset:
+        """`valid` is a table, or a pair of texts and labels."""
+        if (
+            isinstance(valid, tuple | list)
+            and not is_pair(valid)
+            and not all(isinstance(row, Mapping) for row in valid)
+        ):
+            raise InputError("valid must be a pair: (texts, labels).")
+        taxonomy = self.read_taxonomy(options)
+        held_out = None if valid is None else self.open(*as_pair(valid), options, name="valid")
+        return build_dataset(self.open(data, labels, options, groups), held_out, options, taxonomy, earlier)
+
+    def read_labelled(self, table: Table, options: DataOptions, known: Taxonomy) -> Iterator[Corpus]:
+        """The rows that have a label, a few at a time. Labels are looked up in the given taxonomy, or the `known`."""
+        taxonomy = self.read_taxonomy(options)
+        reader = LabelReader(replace(options, taxonomy_given=True) if taxonomy else options, taxonomy or known)
+        left_out, first_lines, any_kept = Counter[str](), defaultdict[str, list[int]](list), False
+        for corpus in read_windows(table):
+            parsed = [reader.read(written, corpus.place(row)) for row, written in enumerate(corpus.written_labels)]
+            kept = []
+            for row, label in enumerate(parsed):
+                if label.paths and not (self.skip_unknown and label.unknown):
+                    kept.append(row)
+                    continue
+                reason = "with a label outside the taxonomy" if label.paths else "without a label"
+                left_out[reason] += 1
+                first_lines[reason] += [corpus.lines[row]] * (left_out[reason] <= 10)
+            any_kept |= bool(kept)
+            yield replace(corpus, labels=[deepest(label.paths) for label in parsed]).subset(kept)
+        for reason, rows in left_out.items():
+            lines = table.origin.lines(first_lines[reason], rows)
+            log.warning("Left out %s %s: %s.", format_count(rows, "row"), reason, lines)
+        if not any_kept:
+            raise InputError(f"{table.origin.name} has no labelled rows. Check the label column.")
+
+
+def is_file_path(data: Any) -> TypeGuard[FilePath]:
+    return isinstance(data, str | os.PathLike)
+
+
+def is_pair(data: Any) -> bool:
+    return isinstance(data, tuple | list) and len(data) == 2 and not isinstance(data[0], str | Mapping)
+
+
+def as_pair(data: Any) -> tuple[Any, Any]:
+    """Texts and labels, or a table and None."""
+    return (data[0], data[1]) if is_pair(data) else (data, None)
