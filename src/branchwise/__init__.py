@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from branchwise.curation.audit import audit
     from branchwise.curation.check import check
     from branchwise.curation.migrate import migrate
+    from branchwise.curation.sample import sample
     from branchwise.decisions.answers import Answer, Prediction
     from branchwise.exporting.checkpoint_reader import from_checkpoint
     from branchwise.exporting.export import export
@@ -28,6 +29,7 @@ __all__ = [
     "from_checkpoint",
     "load",
     "migrate",
+    "sample",
     "train",
     "tune",
 ]
@@ -45,6 +47,7 @@ _MODULES = {
     "from_checkpoint": "exporting.checkpoint_reader",
     "load": "prediction.classifier",
     "migrate": "curation.migrate",
+    "sample": "curation.sample",
     "train": "training.train",
     "tune": "training.tuning.tune",
 }

@@ -15,7 +15,7 @@ CODED = Taxonomy([Node(("Food",), "11"), Node(TEA, "111"), Node(("Tools",), "31-
 def dataset(labels, taxonomy=None, texts=None, **options):
     options = DataOptions(**options)
     table = labelled_table(["x"] * len(labels) if texts is None else texts, labels, None, options.text, "data")
-    return build_dataset(table, None, options, taxonomy)
+    return build_dataset([table], None, options, taxonomy)
 
 
 def examples(*arguments, **options):

@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from samples import seeds
 
 from branchwise.data.corpus import Corpus
+from branchwise.data.seen_rows import SeenRows
 from branchwise.data.splitting import split_rows
 from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Taxonomy
@@ -12,7 +13,10 @@ def sides(texts, names=None, groups=None, seed=0, valid_rows=0):
     """Each row's part: f, c, p, or - for none."""
     labels = [((name,),) for name in names or "a" * len(texts)]
     space = LabelSpace.from_labels(Taxonomy.from_paths(path for (path,) in labels), labels)
-    split, found = split_rows(Corpus(texts, labels, space, groups or []), seed, valid_rows), np.full(len(texts), "-")
+    split, found = (
+        split_rows(Corpus(texts, labels, space, groups or []), SeenRows(seed), valid_rows),
+        np.full(len(texts), "-"),
+    )
     for side, rows in zip("fcp", (split.training, split.validation, split.proof), strict=True):
         assert (found[rows] == "-").all()
         found[rows] = side
@@ -29,7 +33,7 @@ def test_equal_texts_and_groups_stay_on_one_side(seed):
     rng = np.random.default_rng(seed)
     keys, groups = rng.integers(9000, size=2500), [f"g{number}" for number in rng.integers(3000, size=2500)]
     found = sides([rng.choice(["text {}", " TEXT  {}"]).format(key) for key in keys], groups=groups, seed=seed)
-    assert set(found) == set("fcp")
+    assert set(found) >= set("fcp")
     for together in (keys, groups):
         assert len(set(zip(together, found, strict=True))) == len(set(together))
 

@@ -82,7 +82,7 @@ def test_after_int8_the_promise_is_proved_again_or_withdrawn(cli, models):
     scored = [cli("evaluate", one, new, "--json").json["path_accuracy"] for one in (models / "blend", "out")]
     assert figures["promise_rows"] == 400 and figures["path_accuracy"] == scored
     assert cli("evaluate", "out", new, "--max-error", 0.1, "--json").json["complete_share"] > 0.3
-    assert cli(*export).json["promise_rows"] == branchwise.load(models / "blend").manifest["rows"]["promise"]
+    assert cli(*export).json["promise_rows"] == branchwise.load(models / "blend").proof_rows
 
 
 def test_a_graph_that_is_wrong_at_another_length_is_not_written(cli, models, monkeypatch):

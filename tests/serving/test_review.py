@@ -89,6 +89,7 @@ def test_twenty_decisions_by_keyboard_survive_a_kill(cli, model, page):
     assert skipped not in expected and [row["text"] for row in rows] == texts
     assert {row["text"]: row["label"] for row in rows if row["decided_by"] == "person"} == expected
     assert all(row["label"] == ranked[row["text"]][0] for row in rows if row["decided_by"] != "person")
+    assert [row["sampled_for"] for row in rows] == ["review" * (row["decided_by"] == "person") for row in rows]
     assert "9 nodes keep" in cli("train", "out.csv", "-o", "next", "--start-from", "model").err
 
 

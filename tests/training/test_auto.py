@@ -44,7 +44,7 @@ def test_every_member_is_tried_and_the_model_reloads(cli, tiny):
 
 
 def test_prototypes_are_tried_when_leaves_have_few_rows(tiny):
-    settings = {"encoder": tiny["prototypes"]["encoder"], "epochs": 1}
+    settings = {"encoder": tiny["prototypes"]["encoder"], "bhcn.epochs": 1}
     few, many = (branchwise.train(*shop(rows), settings=settings).manifest for rows in (100, 300))
     assert [one["model"] for one in few["tried"]] == ["linear", "prototypes", "bhcn"]
     assert "rows per leaf" in many["skipped"]["prototypes"]
@@ -68,7 +68,7 @@ def test_without_an_encoder_it_says_so_and_delivers_the_linear_model(cli, monkey
 
 
 def test_a_short_time_limit_leaves_the_networks_out(tiny):
-    model = branchwise.train(*shop(100), settings={"encoder": tiny["bhcn"]["encoder"]}, time_limit="5s")
+    model = branchwise.train(*shop(100), settings={"bhcn.encoder": tiny["bhcn"]["encoder"]}, time_limit="5s")
     assert "time limit" in model.manifest["skipped"]["bhcn"]
 
 

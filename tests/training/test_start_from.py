@@ -8,6 +8,7 @@ from samples import FILLERS, ROOT, as_options, seeds, shop, shop_file, write_csv
 
 import branchwise
 from branchwise.data.corpus import Corpus
+from branchwise.data.seen_rows import SeenRows
 from branchwise.data.splitting import split_rows
 from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Node, Taxonomy, match_nodes
@@ -93,7 +94,7 @@ def test_what_would_not_fit_the_weights_is_refused(cli, tiny):
 def test_no_row_that_ever_trained_is_held_out(first, more, seed):
     space = LabelSpace(Taxonomy.from_paths([("a",), ("b",)]))
     corpus = Corpus([f"row {row}" for row in range(first + more)], [(("a",),)] * (first + more), space)
-    earlier = split_rows(corpus.subset(range(first)), seed)
-    later = split_rows(corpus, seed, trained_on=earlier.trained_on)
+    earlier = split_rows(corpus.subset(range(first)), SeenRows(seed))
+    later = split_rows(corpus, earlier.seen)
     assert not set(earlier.training) & {*later.validation, *later.proof}
     assert len(later.proof) or more < 200 or first + more < 2000

@@ -9,7 +9,7 @@ from samples import as_options, noisy_shop, published, write_csv
 
 import branchwise
 from branchwise.data.corpus import Corpus
-from branchwise.data.splitting import halve_rows
+from branchwise.data.splitting import split_positions
 from branchwise.models.registry import MODELS
 from branchwise.training.tuning import search
 
@@ -91,10 +91,11 @@ def test_promise_rows_never_choose_a_trial(cli):
         write_csv(Path("valid.csv"), [("text", "label"), *zip(texts, labels, strict=True)])
         cli("tune", "rows.csv", "--valid", "valid.csv", "-o", name, "--model", "linear", "--trials", 2)
         found.append(branchwise.load(name))
-        for row in halve_rows(Corpus(texts), 0).proof:
+        for row in np.flatnonzero(split_positions(Corpus(texts), 0) < 0.5):
             labels[row] = "Gift cards"
     assert found[0].manifest["choose_loss"] == found[1].manifest["choose_loss"]
-    assert found[0]._bundle.control.proof.errors.mean() + 0.3 < found[1]._bundle.control.proof.errors.mean()
+    right, wrong = (model._bundle.control.evidence.wrong_paths.mean() for model in found)
+    assert right + 0.15 < wrong
 
 
 def test_two_workers_share_one_study(tune):

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from branchwise.bundle.manifest import FORMAT_VERSION, TrainingRecord
+from branchwise.data.abbreviations import Abbreviations
+from branchwise.data.hashed_labels import HashedLabels
 from branchwise.data.options import DataOptions
+from branchwise.data.seen_rows import SeenRows
 from branchwise.decisions.decider import Decider
-from branchwise.decisions.error_control import NO_EVIDENCE, ErrorControl
+from branchwise.decisions.error_control import NO_EVIDENCE, Control
 from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Taxonomy
 from branchwise.models.scorer import Scorer
@@ -19,8 +22,7 @@ from branchwise.models.scorer import Scorer
 class Bundle:
     """Everything that a model folder holds.
 
-    `training_rows` counts the training rows at or below each node. `trained_on` has hashes of their texts and
-    groups, when those are known, so that a later run can hold out others.
+    `training_rows` counts the training rows at or below each node.
     """
 
     options: DataOptions
@@ -28,8 +30,10 @@ class Bundle:
     decider: Decider
     training_rows: np.ndarray
     record: TrainingRecord
-    control: ErrorControl = NO_EVIDENCE
-    trained_on: np.ndarray | None = None
+    seen: SeenRows
+    control: Control = NO_EVIDENCE
+    index: HashedLabels | None = None
+    abbreviations: Abbreviations | None = None
 
     @property
     def space(self) -> LabelSpace:
@@ -59,5 +63,9 @@ class Bundle:
             "data_options": asdict(self.options),
             "multi_path": self.space.multi_path,
             "inner_outcomes": [self.taxonomy.index[path] for path in self.space.stops],
+            "calibrated": self.record.is_calibrated,
+            "promise_counts": self.control.counts,
+            "index_entries": len(self.index or ()),
+            "abbreviations": len(self.abbreviations.long_by_short) if self.abbreviations else 0,
             **self.record.to_dict(),
         }

@@ -10,9 +10,13 @@ from safetensors.numpy import load_file, save_file
 from branchwise.bundle.bundle import Bundle
 from branchwise.bundle.manifest import FORMAT_VERSION, Manifest
 from branchwise.bundle.model_card import render_model_card
+from branchwise.data.abbreviations import Abbreviations
+from branchwise.data.hashed_labels import HashedLabels
 from branchwise.data.options import DataOptions
+from branchwise.data.seen_rows import SeenRows
 from branchwise.decisions.decider import restore_decider
-from branchwise.decisions.error_control import ErrorControl
+from branchwise.decisions.error_control import Control, ErrorControl
+from branchwise.decisions.released_control import ReleasedControl
 from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Node, Taxonomy
 from branchwise.models.registry import model_entry
@@ -25,7 +29,7 @@ from branchwise.support.progress import log
 CONFIG_FILE = "config.json"
 
 _MANIFEST, _TAXONOMY, _CALIBRATION, _CARD = "manifest.json", "taxonomy.json", "calibration.safetensors", "README.md"
-_EVIDENCE, _TRAINED_ON = "evidence.safetensors", "trained_on"
+_EVIDENCE, _INDEX, _ABBREVIATIONS = "evidence.safetensors", "index.safetensors", "abbreviations.json"
 _DISPOSABLE = {_MANIFEST, _CARD, ".DS_Store", "Thumbs.db"}
 
 
@@ -67,8 +71,11 @@ def save_model(bundle: Bundle, folder: Path, overwrite: bool) -> None:
             (new / name).mkdir()
             scorer.save(new / name)
         save_file(bundle.decider.arrays(), new / _CALIBRATION)
-        trained_on = {} if bundle.trained_on is None else {_TRAINED_ON: bundle.trained_on}
-        save_file(bundle.control.arrays() | trained_on, new / _EVIDENCE)
+        save_file(bundle.control.arrays() | bundle.seen.arrays(), new / _EVIDENCE)
+        if bundle.index:
+            save_file(bundle.index.arrays("index"), new / _INDEX)
+        if bundle.abbreviations:
+            _write_json(new / _ABBREVIATIONS, bundle.abbreviations.long_by_short, indent=2)
         if bundle.record.tuning:
             _write_json(new / CONFIG_FILE, bundle.record.tuning.settings, indent=2)
         nodes = zip(taxonomy, bundle.training_rows.tolist(), strict=True)
@@ -119,12 +126,20 @@ def _read_folder(folder: Path, device: str) -> Bundle:
         members[member.model] = entry.scorer_class(member.runtime).load(folder / member.model, settings, space, device)
     decider = restore_decider(space, load_file(folder / _CALIBRATION))
     evidence, rows = load_file(folder / _EVIDENCE), np.array([node["rows"] for node in nodes])
-    if manifest.record.calibrated is False:
+    if manifest.record.imported and not manifest.record.is_calibrated:
         log.warning(
             "%s is not calibrated. %s fits its confidences on labelled rows.", folder, spell_command("calibrate")
         )
-    control = ErrorControl.from_arrays(evidence)
-    return Bundle(options, members, decider, rows, manifest.record, control, evidence.get(_TRAINED_ON))
+    is_released = "promise.errors" in evidence
+    control: Control = (
+        ReleasedControl(evidence, space.multi_path) if is_released else ErrorControl.from_arrays(evidence)
+    )
+    seen = SeenRows.from_arrays(evidence, manifest.record.split_seed)
+    index = HashedLabels.from_arrays(load_file(folder / _INDEX), "index") if _INDEX in manifest.files else None
+    expansions = json.loads((folder / _ABBREVIATIONS).read_bytes()) if _ABBREVIATIONS in manifest.files else None
+    return Bundle(
+        options, members, decider, rows, manifest.record, seen, control, index, expansions and Abbreviations(expansions)
+    )
 
 
 def _damage_error(folder: Path, cause: str) -> InputError:

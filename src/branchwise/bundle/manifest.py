@@ -49,9 +49,16 @@ class TrainingRecord(_Stored):
     training_seconds: float = 0
     imported: bool = False
     calibrated: bool | None = None
+    cross_fitted: bool = False
+    automation: list[dict[str, float]] = []
     calibration_digest: str | None = None
     tuning: TuningRecord | None = None
     export: dict[str, Any] | None = None
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether real labels stand behind the confidences."""
+        return self.held_out is not None if self.calibrated is None else self.calibrated
 
     @property
     def split_seed(self) -> int:
@@ -74,6 +81,9 @@ class Manifest(_Stored):
     data_options: dict[str, Any]
     multi_path: bool
     inner_outcomes: list[int]
+    promise_counts: str = ""
+    index_entries: int = 0
+    abbreviations: int = 0
     files: dict[str, str]
 
     @property

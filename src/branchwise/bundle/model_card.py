@@ -4,7 +4,7 @@ import json
 from textwrap import indent
 
 from branchwise.bundle.bundle import Bundle
-from branchwise.evaluation.summary import format_figures
+from branchwise.evaluation.summary import format_automation, format_figures
 from branchwise.models.registry import model_entry
 
 
@@ -17,8 +17,9 @@ def render_model_card(bundle: Bundle) -> str:
         origin = "from a checkpoint"
         scores = "It is not calibrated. `branchwise calibrate` fits its confidences on labelled rows."
     if held_out:
-        scores = "On the held-out rows that also calibrated the model, so a little optimistic:\n\n"
-        scores += indent("\n".join(format_figures(held_out)), "    ")
+        rows = "training rows, each scored without its own fold," if bundle.record.cross_fitted else "held-out rows"
+        scores = f"On the {rows} that also calibrated the model, so a little optimistic:\n\n"
+        scores += indent("\n".join([*format_figures(held_out), *format_automation(bundle.record.automation)]), "    ")
     members = "\n".join(f"- `{name}`: {model_entry(name).summary}." for name in bundle.members)
     details = json.dumps({key: manifest[key] for key in ("members", "data_options", "seed")}, indent=2)
     return f"""# Text classifier

@@ -18,6 +18,7 @@ from branchwise.cli.importing import import_checkpoint
 from branchwise.cli.migrate import migrate
 from branchwise.cli.predict import predict
 from branchwise.cli.review import review
+from branchwise.cli.sample import sample
 from branchwise.cli.serve import serve
 from branchwise.cli.taxonomy import taxonomy
 from branchwise.cli.terminal import log_to_standard_error
@@ -28,7 +29,21 @@ from branchwise.support.option_names import spelled_as_flags
 from branchwise.support.progress import log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (train, predict, evaluate, calibrate, check, taxonomy, tune, export, serve, review, audit, migrate):
+for command in (
+    train,
+    predict,
+    evaluate,
+    sample,
+    calibrate,
+    check,
+    taxonomy,
+    tune,
+    export,
+    serve,
+    review,
+    audit,
+    migrate,
+):
     app.command()(command)
 app.command("import")(import_checkpoint)
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import branchwise
-from branchwise.cli.data_flags import DataArgument, JsonFlag, ValidOption, with_data_flags
+from branchwise.cli.data_flags import JsonFlag, SeveralData, ValidOption, with_data_flags
 from branchwise.cli.terminal import add_title, print_result
 from branchwise.support.errors import format_count
 
 
 @with_data_flags
-def check(reading: dict[str, Any], data: DataArgument, valid: ValidOption = None, as_json: JsonFlag = False) -> None:
+def check(reading: dict[str, Any], data: SeveralData, valid: ValidOption = None, as_json: JsonFlag = False) -> None:
     """Find problems in labelled rows before training."""
     figures = branchwise.check(data, valid=valid, **reading)
     print_result(figures, as_json, _format_check)

@@ -17,6 +17,9 @@ def _option(name: str, metavar: str, explanation: str) -> Any:
 
 
 DataArgument = Annotated[Path, Argument(help="CSV, TSV, JSON, JSON Lines, xlsx, xls, ods or Parquet.")]
+SeveralData = Annotated[
+    list[Path], Argument(help="One or more tables: CSV, TSV, JSON, JSON Lines, xlsx, xls, ods or Parquet.")
+]
 ModelArgument = Annotated[Path, Argument(help="The folder that train wrote.")]
 JsonFlag = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 MaxError = Annotated[

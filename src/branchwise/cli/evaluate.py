@@ -9,6 +9,7 @@ import branchwise
 from branchwise.cli.data_flags import DataArgument, JsonFlag, MaxError, ModelArgument, with_data_flags
 from branchwise.cli.terminal import print_result
 from branchwise.evaluation.summary import format_figures
+from branchwise.support.errors import InputError
 
 
 @with_data_flags
@@ -17,6 +18,7 @@ def evaluate(
     model: ModelArgument,
     data: DataArgument,
     max_error: MaxError = None,
+    strict: Annotated[bool, Option("--strict", help="Exit 3 unless the verdict on --max-error is kept.")] = False,
     threshold: Annotated[
         float | None, Option(metavar="0.5", help="Predict every node above this probability, as papers do.")
     ] = None,
@@ -28,6 +30,8 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Score a model on labelled rows."""
+    if strict and max_error is None:
+        raise InputError("--strict is about the verdict on an error rate. Give --max-error too.")
     figures = branchwise.load(model).evaluate(
         data,
         max_error=max_error,
@@ -38,5 +42,5 @@ def evaluate(
         **reading,
     )
     print_result(figures, as_json, format_figures)
-    if baseline and figures["baseline"]["verdict"] == "worse":
+    if (baseline and figures["baseline"]["verdict"] == "worse") or (strict and figures["verdict"] != "kept"):
         raise Exit(3)

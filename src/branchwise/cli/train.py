@@ -3,23 +3,24 @@
 import logging
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 import branchwise
 from branchwise.cli.data_flags import (
-    DataArgument,
     JsonFlag,
     OutputOption,
     OverwriteFlag,
+    SeveralData,
     ValidOption,
     parse_pairs,
     with_data_flags,
 )
 from branchwise.cli.terminal import print_result
 from branchwise.cli.train_flags import ConfigOption, DeviceOption, SeedOption, SetOption, StartOption
-from branchwise.evaluation.summary import format_figures, format_members
+from branchwise.evaluation.summary import format_automation, format_figures, format_members
 from branchwise.models.registry import AUTO, DEFAULT_MODEL, MODELS
 from branchwise.support.progress import log
 
@@ -27,11 +28,19 @@ from branchwise.support.progress import log
 @with_data_flags
 def train(
     reading: dict[str, Any],
-    data: DataArgument,
+    data: SeveralData,
     output: OutputOption,
     model: Annotated[
         str, Option("--model", metavar="|".join([AUTO, *MODELS]), help="auto blends the others; linear takes seconds.")
     ] = DEFAULT_MODEL,
+    max_error: Annotated[
+        float | None,
+        Option(metavar="0.05", help="The rate that you mean to ask for: sets aside enough rows to prove it."),
+    ] = None,
+    index: Annotated[Path | None, Option(metavar="FILE", help="Texts with settled labels, in DATA's columns.")] = None,
+    abbreviations: Annotated[
+        Path | None, Option(metavar="FILE", help="A table with the columns short and long.")
+    ] = None,
     valid: ValidOption = None,
     config: ConfigOption = None,
     settings: SetOption = None,
@@ -49,6 +58,9 @@ def train(
     trained = branchwise.train(
         data,
         model=model,
+        max_error=max_error,
+        index=index,
+        abbreviations=abbreviations,
         valid=valid,
         config=config,
         settings=parse_pairs("--set", settings),
@@ -69,4 +81,10 @@ def _format_training(manifest: dict[str, Any]) -> Iterator[str]:
     if tried := manifest.get("tried"):
         yield from [*format_members(tried, manifest["multi_path"]), ""]
     if held_out := manifest["held_out"]:
-        yield from ["On held-out rows:", *format_figures(held_out)]
+        yield from [
+            "On the training rows, each scored without its own fold:"
+            if manifest.get("cross_fitted")
+            else "On held-out rows:",
+            *format_figures(held_out),
+        ]
+    yield from format_automation(manifest.get("automation", ()))

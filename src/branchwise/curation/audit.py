@@ -42,7 +42,7 @@ def audit(
     reader = DataReader(**reading)
     destination = Destination.checked(Path(output), None, overwrite, texts, reader.taxonomy) if output else None
     sheet = Sheet(reader.open(texts, labels, options := reader.options(), groups), options)
-    dataset = build_dataset(sheet.table(), None, options, reader.read_taxonomy(options))
+    dataset = build_dataset([sheet.table()], None, options, reader.read_taxonomy(options))
     require_trainable(dataset, reader.skip_unknown, content=False)
     space = LabelSpace.from_labels(dataset.taxonomy, dataset.train.labels, partial=options.partial)
     if len(space.leaves) < 2:

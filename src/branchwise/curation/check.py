@@ -16,4 +16,4 @@ def check(texts: Any, labels: Any = None, *, valid: Any = None, groups: Any = No
     findings = [*reading_findings(dataset, reader.skip_unknown), *content_findings(dataset)]
     findings += length_findings(dataset.train, {name: entry.max_len for name, entry in MODELS.items() if entry.max_len})
     findings.sort(key=lambda finding: not finding.serious)
-    return summarize(dataset) | {"findings": [finding.to_dict() for finding in findings]}
+    return summarize(dataset) | {"findings": [each for finding in findings for each in finding.to_dicts()]}

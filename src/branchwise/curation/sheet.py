@@ -78,11 +78,10 @@ class Sheet:
         names, depth = list(self.options.label), max(map(len, labels.values()), default=0)
         if deeper := [self._free_name(Column(f"level_{level + 1}", str, ())) for level in range(len(names), depth)]:
             log.warning("Some paths are deeper than the label columns, and go on in %s.", ", ".join(deeper))
-        for level, name in enumerate(names + deeper):
-            if labels or not self.has(name):
-                number = make_column(name, str)
-                for row, label in labels.items():
-                    cells[row][number] = label[level] if level < len(label) else ""
+        for level, name in enumerate(names + deeper if labels else ()):
+            number = make_column(name, str)
+            for row, label in labels.items():
+                cells[row][number] = label[level] if level < len(label) else ""
         for column in added:
             number = make_column(self._free_name(column), column.kind)
             for row_cells, value in zip(cells, column.values, strict=True):
@@ -97,6 +96,6 @@ class Sheet:
 
     def _free_name(self, column: Column) -> str:
         def is_taken(name: str) -> bool:
-            return self.has(name) and not set(self.column(name)) <= set(column.known_values)
+            return self.has(name) and not set(map(fold_spelling, self.column(name))) <= set(column.known_values)
 
         return choose_prefix(self.origin.name, [column.name], is_taken) + column.name

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from branchwise.data.provenance import DECIDED_BY, MACHINE_WEIGHT, MACHINES, SAMPLED_FOR, UNFAIR_SAMPLES
 from branchwise.data.written_labels import WrittenLabel, label_in
 from branchwise.io.cells import cell_text, join_columns
 from branchwise.io.tables.origin import Origin, Places
-from branchwise.io.tables.table import GROUP, LABEL, Table, is_blank
+from branchwise.io.tables.table import GROUP, LABEL, Row, Table, is_blank
 from branchwise.labels.space import LabelSpace, Targets
 from branchwise.labels.taxonomy import Label, node_texts
+from branchwise.support.spelling import fold_spelling
 from branchwise.support.windows import split_into_windows
 
 _BLANKS: dict[str, Any] = {
@@ -23,6 +25,8 @@ _BLANKS: dict[str, Any] = {
     "written_labels": "",
     "origins": Origin("data", "position"),
     "lines": 0,
+    "decided_by": "",
+    "sampled_for": "",
 }
 
 
@@ -41,6 +45,8 @@ class Corpus:
     written_labels: list[WrittenLabel] = field(default_factory=list)
     origins: list[Origin] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
+    decided_by: list[str] = field(default_factory=list)
+    sampled_for: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for name, blank in _BLANKS.items():
@@ -54,6 +60,21 @@ class Corpus:
     def targets(self) -> Targets:
         assert self.space
         return self.space.targets(self.labels)
+
+    @cached_property
+    def is_real(self) -> np.ndarray:
+        """Shape (rows,): whether the label is a person's, and not a model's."""
+        return np.array([decider not in MACHINES for decider in self.decided_by], dtype=bool)
+
+    @cached_property
+    def can_prove(self) -> np.ndarray:
+        """Shape (rows,): whether the label is real, and the row is part of a fair sample."""
+        return self.is_real & np.array([purpose not in UNFAIR_SAMPLES for purpose in self.sampled_for], dtype=bool)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Shape (rows,): how much each counts in training."""
+        return np.where(self.is_real, np.float32(1), np.float32(MACHINE_WEIGHT))
 
     def subset(self, rows: Sequence[int] | np.ndarray) -> "Corpus":
         numbers = np.asarray(rows).tolist()
@@ -94,6 +115,10 @@ def read_windows(table: Table, *, keep_blank: bool = False) -> Iterator[Corpus]:
     """A table's rows, a few at a time, with their labels as they are written."""
     keep_blank |= table.origin.unit == "position"
     rows = (pair for pair in table.rows_with_texts() if keep_blank or not is_blank(pair[0]))
+
+    def read_column(window: list[tuple[Row, Any]], role: str) -> list[str]:
+        return [fold_spelling(cell_text(table.cells(row, role))) for row, _ in window] if table.roles.get(role) else []
+
     for window in split_into_windows(rows, lambda pair: "".join(pair[1])):
         yield Corpus(
             [join_columns(cells) for _, cells in window],
@@ -102,4 +127,6 @@ def read_windows(table: Table, *, keep_blank: bool = False) -> Iterator[Corpus]:
             written_labels=[label_in(table.cells(row, LABEL)) for row, _ in window],
             origins=[table.origin] * len(window),
             lines=[row.line for row, _ in window],
+            decided_by=read_column(window, DECIDED_BY),
+            sampled_for=read_column(window, SAMPLED_FOR),
         )

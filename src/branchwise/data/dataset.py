@@ -3,8 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
+from branchwise.data.abbreviations import Abbreviations
 from branchwise.data.corpus import Corpus, concatenate, read_windows
+from branchwise.data.hashed_labels import HashedLabels
 from branchwise.data.label_reader import LabelReader, ParsedLabel
 from branchwise.data.options import DEFAULT_MULTI_SEP, DataOptions
 from branchwise.data.written_labels import LabelList
@@ -34,13 +37,15 @@ class ReadingReport:
 
 @dataclass(frozen=True)
 class Dataset:
-    """`reports` has one for each table."""
+    """`reports` has one for each table, with that of `valid` last."""
 
     options: DataOptions
     taxonomy: Taxonomy
     train: Corpus
     valid: Corpus | None
     reports: list[ReadingReport]
+    index: HashedLabels | None = None
+    abbreviations: Abbreviations | None = None
 
     @property
     def corpora(self) -> list[Corpus]:
@@ -48,15 +53,19 @@ class Dataset:
 
 
 def build_dataset(
-    train: Table, valid: Table | None, options: DataOptions, taxonomy: Taxonomy | None, earlier: Taxonomy | None = None
+    train: Sequence[Table],
+    valid: Table | None,
+    options: DataOptions,
+    taxonomy: Taxonomy | None,
+    earlier: Taxonomy | None = None,
 ) -> Dataset:
     """Without a `taxonomy`, an `earlier` model's is used: as it is if it was official, or else grown by the labels."""
     taxonomy = taxonomy or (earlier if options.taxonomy_given else None)
     options = replace(options, taxonomy_given=taxonomy is not None)
-    reader, tables = LabelReader(options, taxonomy), [train, valid] if valid else [train]
+    reader, tables = LabelReader(options, taxonomy), [*train, valid] if valid else train
     corpora = [concatenate(read_windows(table)) for table in tables]
     parsed = [[_parse_label(reader, corpus, row) for row in range(len(corpus))] for corpus in corpora]
-    _refuse_ambiguous(corpora[0], parsed[0], options)
+    _refuse_ambiguous(concatenate(corpora[: len(train)]), list(chain(*parsed[: len(train)])), options)
     spelling: dict[NodePath, NodePath] = {}
     if taxonomy is None:
         votes = Counter(path for labels in parsed for label in labels for path in label.paths)
@@ -68,7 +77,7 @@ def build_dataset(
         taxonomy = Taxonomy.from_paths(path for corpus in corpora for label in corpus.labels for path in label)
         if earlier:
             taxonomy = Taxonomy([*earlier, *(node for node in taxonomy if node.path not in earlier.index)])
-    return Dataset(options, taxonomy, corpora[0], corpora[1] if valid else None, reports)
+    return Dataset(options, taxonomy, concatenate(corpora[: len(train)]), corpora[-1] if valid else None, reports)
 
 
 def _parse_label(reader: LabelReader, corpus: Corpus, row: int) -> ParsedLabel:

@@ -11,6 +11,8 @@ from branchwise.data.corpus import Corpus, read_windows
 from branchwise.data.dataset import Dataset, build_dataset
 from branchwise.data.label_reader import LabelReader
 from branchwise.data.options import DataOptions
+from branchwise.data.provenance import DECIDED_BY, SAMPLED_FOR
+from branchwise.io.added_columns import latest_name
 from branchwise.io.tables.objects import frame_table, labelled_table
 from branchwise.io.tables.opening import open_columns
 from branchwise.io.tables.table import GROUP, LABEL, TEXT, Source, Table
@@ -71,7 +73,7 @@ class DataReader:
     ) -> Table:
         """Unless it must be `labelled`, the table may lack the label columns, or be one text per line."""
         if labels is not None:
-            return labelled_table(data, labels, groups, options.text, name)
+            return _with_provenance(labelled_table(data, labels, groups, options.text, name, (DECIDED_BY, SAMPLED_FOR)))
         if groups is not None:
             raise InputError("groups goes with labels that are given apart. Name a table's column with group_column.")
         columns = {
@@ -79,7 +81,7 @@ class DataReader:
             LABEL: options.label * labelled,
             GROUP: (options.group,) if options.group else (),
         }
-        return self.open_table(data, columns, name, or_plain=not labelled).with_roles({LABEL: options.label})
+        return _with_provenance(self.open_table(data, columns, name, not labelled).with_roles({LABEL: options.label}))
 
     def open_table(self, data: Any, columns: Mapping[str, Sequence[str]], name: str, or_plain: bool = False) -> Table:
         if is_file_path(data):
@@ -89,7 +91,7 @@ class DataReader:
     def read_dataset(
         self, data: Any, labels: Any, groups: Any, valid: Any, options: DataOptions, earlier: Taxonomy | None = None
     ) -> Dataset:
-        """`valid` is a table, or a pair of texts and labels."""
+        """`data` may be a list of tables. `valid` is a table, or a pair of texts and labels."""
         if (
             isinstance(valid, tuple | list)
             and not is_pair(valid)
@@ -98,10 +100,23 @@ class DataReader:
             raise InputError("valid must be a pair: (texts, labels).")
         taxonomy = self.read_taxonomy(options)
         held_out = None if valid is None else self.open(*as_pair(valid), options, name="valid")
-        return build_dataset(self.open(data, labels, options, groups), held_out, options, taxonomy, earlier)
+        if labels is None and _is_list_of_tables(data):
+            names = [f"data {number}" for number in range(1, len(data) + 1)]
+            tables = [self.open(table, None, options, groups, name) for table, name in zip(data, names, strict=True)]
+            files = Counter(Path(table).resolve() for table in data if is_file_path(table))
+            if twice := [file for file, times in files.items() if times > 1]:
+                raise InputError(f"{twice[0].name} is given twice. Name each file once.")
+        else:
+            tables = [self.open(data, labels, options, groups)]
+        return build_dataset(tables, held_out, options, taxonomy, earlier)
 
-    def read_labelled(self, table: Table, options: DataOptions, known: Taxonomy) -> Iterator[Corpus]:
-        """The rows that have a label, a few at a time. Labels are looked up in the given taxonomy, or the `known`."""
+    def read_labelled(
+        self, table: Table, options: DataOptions, known: Taxonomy, *, to_prove: bool = False
+    ) -> Iterator[Corpus]:
+        """The rows that have a real label, a few at a time. They must be a fair sample if they are `to_prove` a rate.
+
+        Labels are looked up in the given taxonomy, or else in the `known` one.
+        """
         taxonomy = self.read_taxonomy(options)
         reader = LabelReader(replace(options, taxonomy_given=True) if taxonomy else options, taxonomy or known)
         left_out, first_lines, any_kept = Counter[str](), defaultdict[str, list[int]](list), False
@@ -109,10 +124,17 @@ class DataReader:
             parsed = [reader.read(written, corpus.place(row)) for row, written in enumerate(corpus.written_labels)]
             kept = []
             for row, label in enumerate(parsed):
-                if label.paths and not (self.skip_unknown and label.unknown):
+                if not label.paths:
+                    reason = "without a label"
+                elif not corpus.is_real[row]:
+                    reason = "that a model labelled"
+                elif to_prove and not corpus.can_prove[row]:
+                    reason = "picked because a model was unsure, which is no fair sample"
+                elif self.skip_unknown and label.unknown:
+                    reason = "with a label outside the taxonomy"
+                else:
                     kept.append(row)
                     continue
-                reason = "with a label outside the taxonomy" if label.paths else "without a label"
                 left_out[reason] += 1
                 first_lines[reason] += [corpus.lines[row]] * (left_out[reason] <= 10)
             any_kept |= bool(kept)
@@ -121,7 +143,7 @@ class DataReader:
             lines = table.origin.lines(first_lines[reason], rows)
             log.warning("Left out %s %s: %s.", format_count(rows, "row"), reason, lines)
         if not any_kept:
-            raise InputError(f"{table.origin.name} has no labelled rows. Check the label column.")
+            raise InputError(f"{table.origin.name} has no labelled rows that can be used. Check the label column.")
 
 
 def is_file_path(data: Any) -> TypeGuard[FilePath]:
@@ -135,3 +157,15 @@ def is_pair(data: Any) -> bool:
 def as_pair(data: Any) -> tuple[Any, Any]:
     """Texts and labels, or a table and None."""
     return (data[0], data[1]) if is_pair(data) else (data, None)
+
+
+def _is_list_of_tables(data: Any) -> bool:
+    return (
+        isinstance(data, list | tuple)
+        and bool(data)
+        and all(is_file_path(item) or hasattr(item, "columns") for item in data)
+    )
+
+
+def _with_provenance(table: Table) -> Table:
+    return table.with_roles({name: [latest_name(name, table.columns)] for name in (DECIDED_BY, SAMPLED_FOR)})

@@ -1,30 +1,34 @@
 """The one split of the rows into training, validation and proof rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from branchwise.data.corpus import Corpus
+from branchwise.data.hashing import WORDING_VERSION, row_hashes
+from branchwise.data.seen_rows import SeenRows
 from branchwise.labels.space import Targets
-from branchwise.support.digests import hash_64
-from branchwise.support.spelling import fold_spelling, wording
 
 _VALIDATION_SCORES = 1 << 26  # rows times nodes held at once
 _ROWS_FOR_VALIDATION = 100
 _ROWS_FOR_PROOF = 2000
 _VALID_ROWS_FOR_PROOF = 400
+_AMPLE_ERRORS, _FEWEST_ERRORS = 200, 10  # that the held-out rows would have at the rate to be proved
+_EXTRA_PROOF_SHARE = 0.08  # training on that many fewer rows costs under a point of accuracy
+_LARGEST_PROOF_SHARE = 0.3
 
 
 @dataclass(frozen=True)
 class Split:
-    """Row numbers. Validation rows stop training and calibrate, and proof rows are kept unseen.
+    """Row numbers in `corpus`. Validation rows stop training and calibrate, and proof rows only test error rates.
 
-    The held-out parts are in hash order, so that their first rows are a fair sample. `representative` marks one
-    row of each set that stays together: such rows are not independent, so evidence counts the set once.
-    `trained_on` holds hashes of the texts and groups of the training rows, here and in every split before this one.
+    Both are in hash order, so that their first rows are a fair sample. Rows with one text or group stay together, and
+    are not independent: `representative` marks the one that speaks for each such set as a text never seen.
+    `random_rows` are instead like the rows of the next file, where common texts come again. None of them trains.
+    `returned` counts the validation rows that train after all, because their class had no other row.
     """
 
     corpus: Corpus
@@ -34,8 +38,9 @@ class Split:
     validation_share: float
     proof_share: float
     representative: np.ndarray
-    seed: int
-    trained_on: np.ndarray | None = None
+    random_rows: np.ndarray
+    seen: SeenRows
+    returned: int = 0
 
     @property
     def scored_validation(self) -> np.ndarray:
@@ -44,102 +49,139 @@ class Split:
         return self.validation[: max(200, _VALIDATION_SCORES // len(self.corpus.space.tree))]
 
 
-def split_rows(corpus: Corpus, seed: int, valid_rows: int = 0, trained_on: np.ndarray | None = None) -> Split:
-    """Split by a seeded hash. When `valid_rows` is given, the last so many rows supply both held-out parts.
+class _Sets(NamedTuple):
+    """Per row: the number of the set that it must stay with, that set's position in [0, 1), and its two hashes."""
 
-    Such a row that shares its text or group with a training row is in no part. Nothing that an earlier split
-    `trained_on` is held out.
+    number: np.ndarray
+    position: np.ndarray
+    hashes: np.ndarray
+
+    def sharing_with(self, rows: np.ndarray) -> np.ndarray:
+        return np.isin(self.number, self.number[rows])
+
+    def in_order(self, marked: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(marked)[np.argsort(self.position[marked], kind="stable")]
+
+    def pick_one_of_each(self, among: np.ndarray, seed: int) -> np.ndarray:
+        order, marked = np.random.default_rng(seed).permutation(len(among)), np.zeros(len(among), dtype=bool)
+        order = order[among[order]]
+        marked[order[np.unique(self.number[order], return_index=True)[1]]] = True
+        return marked
+
+
+def split_rows(
+    corpus: Corpus,
+    earlier: SeenRows,
+    valid_rows: int = 0,
+    *,
+    max_error: float | None = None,
+    validate: bool = True,
+    as_released: bool = False,
+) -> Split:
+    """Split by a hash, under the seed of the `earlier` rows. Nothing that trained an earlier model is held out.
+
+    When `valid_rows` is given, the last so many rows supply both held-out parts. `as_released` gives the training rows
+    of saved progress in format 1.
     """
-    unit, position, keys = _find_units(corpus, seed)
-    rows, earlier = len(corpus), keys[0, :0] if trained_on is None else trained_on
-    unseen = ~np.isin(unit, unit[np.isin(keys, earlier).any(axis=0)])
+    version = 1 if as_released else WORDING_VERSION
+    sets, fair = _find_sets(corpus, earlier.seed, version), corpus.can_prove | as_released
+    trained_before, returned = sets.sharing_with(earlier.contains(earlier.trained_on, corpus)), 0
+    usable = fair & ~trained_before
+    is_new_row = fair & (~trained_before | earlier.is_another_row(corpus)) if trained_before.any() else fair
     if valid_rows:
-        training = np.arange(rows) < rows - valid_rows
-        usable = unseen & ~np.isin(unit, unit[training])
-        proof_share = 0.5 if usable.sum() >= _VALID_ROWS_FOR_PROOF else 0.0
+        training = np.arange(len(corpus)) < len(corpus) - valid_rows
+        usable &= ~sets.sharing_with(training)
+        proof_share = 0.5 if usable.sum() >= _VALID_ROWS_FOR_PROOF or (max_error and usable.any()) else 0.0
         validation_share = 1 - proof_share
-        proof = usable & (position < proof_share)
-        validation = usable & ~proof
+        proof = usable & (sets.position < proof_share)
+        validation, drawn = usable & ~proof, is_new_row & ~training
     else:
-        share = min(0.1, max(0.05, 200 / rows), 5000 / rows)
-        proof_share = share if rows >= _ROWS_FOR_PROOF else 0.0
-        validation_share = share if rows >= _ROWS_FOR_VALIDATION else 0.0
+        validation_share, proof_share = _choose_shares(int(fair.sum()), max_error, validate)
         # The parts lie at opposite ends, so that the smaller shares of a larger data set take no former training row.
-        proof, validation = unseen & (position < proof_share), unseen & (position >= 1 - validation_share)
-        validation &= ~np.isin(unit, _units_with_last_rows(unit, corpus.targets, ~proof & ~validation, validation))
-        training = ~proof & ~validation
+        proof, validation = usable & (sets.position < proof_share), usable & (sets.position >= 1 - validation_share)
+        last_rows = _last_rows_of_classes(corpus.targets, ~sets.sharing_with(proof | validation), validation)
+        validation, returned = validation & ~sets.sharing_with(last_rows), len(np.unique(sets.number[last_rows]))
+        training = ~sets.sharing_with(proof | validation)
         if not training.any():  # a few huge groups, all drawn as proof rows
-            training, proof = proof, training
-    parts = np.flatnonzero(training), _in_order(validation, position), _in_order(proof, position)
+            training, proof = ~training, training
+        chances = np.random.default_rng([earlier.seed, 1]).random(len(corpus))
+        drawn = is_new_row & (chances < (validation_share + proof_share) * bool(proof_share))
+    drawn &= ~(training & as_released)
+    representative = sets.pick_one_of_each(proof | validation, earlier.seed)
+    random_rows = _find_random_rows(sets, representative, drawn)
+    training[random_rows] = False
+    seen = _add_to_seen(earlier, sets, version, trained_on=training, validated_on=validation, proved_on=proof)
+    held_out = sets.in_order(validation), sets.in_order(proof), validation_share, proof_share
     return Split(
-        corpus,
-        *parts,
-        validation_share,
-        proof_share,
-        _one_of_each(unit, seed),
-        seed,
-        np.union1d(earlier, keys[:, training]),
+        corpus, np.flatnonzero(training), *held_out, representative, random_rows, seen.with_repeats_of(corpus), returned
     )
 
 
-def halve_rows(corpus: Corpus, seed: int) -> Split:
-    """Only validation and proof rows."""
-    unit, position, _ = _find_units(corpus, seed)
-    validation, proof = _in_order(position >= 0.5, position), _in_order(position < 0.5, position)
-    return Split(corpus, validation[:0], validation, proof, 0.5, 0.5, _one_of_each(unit, seed), seed)
+def split_new_rows(corpus: Corpus, earlier: SeenRows, left_out: np.ndarray, proof_share: float) -> Split:
+    """Only validation and proof rows. One that is `left_out` may yet be a new row with a common text."""
+    sets = _find_sets(corpus, earlier.seed)
+    proof, validation = ~left_out & (sets.position < proof_share), ~left_out & (sets.position >= proof_share)
+    representative = sets.pick_one_of_each(~left_out, earlier.seed)
+    random_rows = _find_random_rows(sets, representative, ~left_out | earlier.is_another_row(corpus))
+    seen = _add_to_seen(earlier, sets, WORDING_VERSION, validated_on=validation, proved_on=proof).with_repeats_of(
+        corpus
+    )
+    held_out = sets.in_order(validation), sets.in_order(proof), 1 - proof_share, proof_share
+    return Split(corpus, np.arange(0), *held_out, representative, random_rows, seen)
 
 
 def split_into_folds(corpus: Corpus, count: int) -> list[np.ndarray]:
     """Row numbers in up to `count` parts, each in hash order."""
-    _, position, _ = _find_units(corpus, 0)
-    part = np.unique(position, return_inverse=True)[1] % count
-    return [_in_order(part == number, position) for number in np.unique(part)]
+    sets = _find_sets(corpus, 0)
+    part = np.unique(sets.position, return_inverse=True)[1] % count
+    return [sets.in_order(part == number) for number in np.unique(part)]
 
 
-def text_hashes(texts: Sequence[str], seed: int) -> np.ndarray:
-    return np.array([_hash("text", wording(text), seed) for text in texts], dtype=np.uint64)
+def split_positions(corpus: Corpus, seed: int, version: int = WORDING_VERSION) -> np.ndarray:
+    """Shape (rows,), in [0, 1): proof rows have the lowest, and validation rows the highest."""
+    return _find_sets(corpus, seed, version).position
 
 
-def _find_units(corpus: Corpus, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Per row: the number of the set that it must stay with, that set's place in [0, 1), and its two hashes."""
-    by_text = text_hashes(corpus.texts, seed)
-    by_group = by_text.copy()
-    for row, group in enumerate(corpus.groups):
-        if group.strip():
-            by_group[row] = _hash("group", fold_spelling(group), seed)
-    hashes = np.stack([by_text, by_group])
+def _choose_shares(rows: int, max_error: float | None, validate: bool) -> tuple[float, float]:
+    share = min(0.1, max(0.05, 200 / max(rows, 1)), 5000 / max(rows, 1))
+    validation, proof = share * (validate and rows >= _ROWS_FOR_VALIDATION), share * (rows >= _ROWS_FOR_PROOF)
+    if max_error and rows * _LARGEST_PROOF_SHARE * max_error >= _FEWEST_ERRORS / 2:
+        ample, fewest = (errors / max_error / rows - validation for errors in (_AMPLE_ERRORS, _FEWEST_ERRORS))
+        proof = min(max(proof, fewest, min(ample, proof + _EXTRA_PROOF_SHARE)), _LARGEST_PROOF_SHARE)
+    return validation, proof
+
+
+def _find_sets(corpus: Corpus, seed: int, version: int = WORDING_VERSION) -> _Sets:
+    hashes = row_hashes(corpus, seed, version)
     keys, links = np.unique(hashes, return_inverse=True)
     graph = sparse.coo_array((np.ones(len(corpus)), tuple(links)), shape=(len(keys), len(keys)))
-    count, unit_of_key = connected_components(graph, directed=False)
-    unit = unit_of_key[links[0]]
-    lowest = np.full(count, np.iinfo(np.uint64).max, dtype=np.uint64)
-    np.minimum.at(lowest, unit, by_group)
-    return unit, (lowest[unit] & np.uint64(0xFFFFFFFF)) / 2**32, hashes  # the minimum skews only the high bits
+    count, set_of_key = connected_components(graph, directed=False)
+    number, lowest = set_of_key[links[0]], np.full(count, np.iinfo(np.uint64).max, dtype=np.uint64)
+    np.minimum.at(lowest, number, hashes[1])
+    return _Sets(number, (lowest[number] & np.uint64(0xFFFFFFFF)) / 2**32, hashes)  # the minimum skews only high bits
 
 
-def _in_order(marked: np.ndarray, position: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(marked)[np.argsort(position[marked], kind="stable")]
+def _find_random_rows(sets: _Sets, representative: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    """The rows of a repeated text are `drawn` one by one. A text of one row, or a group, is held out as a whole."""
+    _, text, rows = np.unique(sets.hashes[0], return_inverse=True, return_counts=True)
+    repeated = (rows[text] > 1) & (sets.hashes[0] == sets.hashes[1])
+    return np.flatnonzero(np.where(repeated, drawn, representative))
 
 
-def _one_of_each(unit: np.ndarray, seed: int) -> np.ndarray:
-    order, marked = np.random.default_rng(seed).permutation(len(unit)), np.zeros(len(unit), dtype=bool)
-    marked[order[np.unique(unit[order], return_index=True)[1]]] = True
-    return marked
+def _add_to_seen(earlier: SeenRows, sets: _Sets, version: int, **rows: np.ndarray) -> SeenRows:
+    changes: dict[str, Any] = {"wording_versions": tuple(sorted({version, *earlier.wording_versions}))}
+    for name, marked in rows.items():
+        before = getattr(earlier, name)
+        changes[name] = np.union1d(sets.hashes[0, :0] if before is None else before, sets.hashes[:, marked])
+    return replace(earlier, **changes)
 
 
-def _hash(kind: str, key: str, seed: int) -> int:
-    return hash_64(f"{seed}:{kind}:{key}")
-
-
-def _units_with_last_rows(
-    unit: np.ndarray, targets: Targets, training: np.ndarray, validation: np.ndarray
-) -> list[int]:
-    """The validation units that must go back, so that each of their classes has a training row."""
-    trained = set(targets.ends[training].indices.tolist())
-    returned = []
+def _last_rows_of_classes(targets: Targets, training: np.ndarray, validation: np.ndarray) -> np.ndarray:
+    """The validation rows that must train, so that each of their classes has a training row."""
+    trained, last_rows = set(targets.ends[training].indices.tolist()), []
     for row in np.flatnonzero(validation):
         ends = targets.ends.indices[targets.ends.indptr[row] : targets.ends.indptr[row + 1]].tolist()
         if not trained.issuperset(ends):
             trained.update(ends)
-            returned.append(int(unit[row]))
-    return returned
+            last_rows.append(row)
+    return np.array(last_rows, dtype=int)

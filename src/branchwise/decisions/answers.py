@@ -30,13 +30,17 @@ class Prediction:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """The predicted nodes for one text and, under `top_k`, the next most likely ones."""
+    """The predicted nodes for one text and, under `top_k`, the next most likely ones.
+
+    `source` is "model" or "index" when the model has an index.
+    """
 
     text: str
     status: Status
     predicted: tuple[Prediction, ...] = ()
     alternatives: tuple[Prediction, ...] | None = None
     multi_path: bool = False
+    source: Literal["model", "index"] | None = None
 
     @property
     def path(self) -> NodePath | None:
@@ -66,6 +70,8 @@ class Answer:
         }
         if self.alternatives is not None:
             fields["alternatives"] = [prediction.to_dict() for prediction in self.alternatives]
+        if self.source:
+            fields["source"] = self.source
         return fields
 
 

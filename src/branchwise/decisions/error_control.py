@@ -1,140 +1,145 @@
-"""The confidence thresholds that keep a chosen error rate: Learn-then-Test (Angelopoulos et al., 2021)."""
+"""The confidence thresholds that keep a chosen error rate, from the evidence of held-out rows."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
-from numbers import Real
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Protocol
 
 import numpy as np
-import scipy  # loads scipy.special only when it is used
 
-from branchwise.decisions.answers import Answer, deepest_predictions
-from branchwise.decisions.evidence import Claim, Evidence
+from branchwise.data.seen_rows import SeenRows
+from branchwise.decisions.candidates import START_LEVEL, Candidates
+from branchwise.decisions.error_counts import ErrorCount
+from branchwise.decisions.evidence import Evidence
+from branchwise.decisions.thresholds import WORST_ROW, Thresholds
+from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Taxonomy
-from branchwise.support.errors import InputError, format_count, quote
-from branchwise.support.option_names import spell, spell_command
 
-FAILURE_CHANCE = 0.1  # the chance, over the draw of the proof rows, that a promise is false
-
-_STORED_PARTS = ("choose", "promise")
-_GRID = 50
-_LOWEST_RATE = 1e-12
-_WORST_ROW = 10  # no accepted answer's own chance of being wrong is more than this many times the rate
-
-# From evidence and a threshold to the accepted rows' errors: as they were, and as the confidences foretold them.
-Errors = Callable[[Evidence, float], tuple[np.ndarray, np.ndarray]]
+_NAME = "evidence"
 
 
-@dataclass(frozen=True)
-class Thresholds:
-    """The least confidence of a complete answer, and of each node of a partial one. Infinity accepts nothing."""
+class Control(Protocol):
+    """A model's evidence for its error rates."""
 
-    complete: float
-    partial: float
+    @property
+    def counts(self) -> str:
+        """What an error is: one of the "paths" in `predicted`, or one of the "nodes" on them."""
 
-    def apply(self, taxonomy: Taxonomy, answer: Answer, claim: Claim) -> Answer:
-        """An answer that is cut back becomes the first of its own alternatives."""
-        if not answer.predicted or claim.confidence >= self.complete:
-            return answer
-        probabilities = np.zeros(len(taxonomy))
-        probabilities[claim.nodes] = claim.node_confidences
-        safe = deepest_predictions(taxonomy, probabilities >= self.partial, probabilities)
-        others = answer.alternatives
-        if others:
-            others = (*(prediction for prediction in answer.predicted if prediction not in safe), *others)[
-                : len(others)
-            ]
-        return replace(answer, status="partial" if safe else "unsure", predicted=safe, alternatives=others)
+    @property
+    def rows(self) -> int:
+        """How many independent rows can prove a rate."""
+
+    def arrays(self) -> dict[str, np.ndarray]: ...
+
+    def fewest_rows(self, max_error: float) -> int:
+        """To prove the rate if all are right."""
+
+    def thresholds(self, max_error: float, seen: SeenRows | None = None) -> Thresholds: ...
+
+    def complete_threshold(self, max_error: float) -> float: ...
+
+    def count_errors(self) -> ErrorCount:
+        """At each of some thresholds."""
 
 
 @dataclass(frozen=True)
 class ErrorControl:
-    """Validation rows fix which thresholds are tested, and in what order. Proof rows only pass or fail them."""
+    """A threshold must pass twice: on texts never seen, and on random rows, among which common texts come again."""
 
-    validation: Evidence
-    proof: Evidence
+    evidence: Evidence
+    counts: str = "paths"
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "ErrorControl":
-        return cls(*(Evidence(*(arrays[f"{part}.{f.name}"] for f in fields(Evidence))) for part in _STORED_PARTS))
+        return cls(Evidence(*(arrays[f"{_NAME}.{column.name}"] for column in fields(Evidence))))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        parts = zip(_STORED_PARTS, (self.validation, self.proof), strict=True)
-        return {f"{part}.{name}": array for part, rows in parts for name, array in vars(rows).items()}
+        return {f"{_NAME}.{name}": array for name, array in vars(self.evidence).items()}
 
-    def thresholds(self, max_error: float, multi_path: bool) -> Thresholds:
-        self._require_rows(max_error, multi_path)
-        complete = self._lowest_safe(self.validation.confidences, _complete_errors, max_error, multi_path)
+    @property
+    def rows(self) -> int:
+        return int(self.evidence.is_new_text.sum())
 
-        def partial_errors(rows: Evidence, threshold: float) -> tuple[np.ndarray, np.ndarray]:
-            kept = (rows.node_confidences >= threshold) & (rows.confidences[rows.node_rows] < complete)
-            _, starts, counts = np.unique(rows.node_rows[kept], return_index=True, return_counts=True)
-            errors = np.stack([rows.node_errors[kept], 1 - rows.node_confidences[kept]])
-            seen, foretold = (
-                np.add.reduceat(errors, starts, axis=1) / counts
-                if multi_path
-                else np.maximum.reduceat(errors, starts, axis=1)
-            )
-            return seen, foretold
+    def fewest_rows(self, max_error: float) -> int:
+        return math.ceil(math.log(START_LEVEL) / math.log1p(-max_error))
 
-        left = self.validation.node_confidences[self.validation.confidences[self.validation.node_rows] < complete]
-        return Thresholds(complete, self._lowest_safe(left, partial_errors, max_error, multi_path))
+    def thresholds(self, max_error: float, seen: SeenRows | None = None) -> Thresholds:
+        complete = self.complete_threshold(max_error)
+        return Thresholds(complete, self._partial_threshold(max_error, complete), max_error, seen)
 
-    def _lowest_safe(self, confidences: np.ndarray, errors: Errors, max_error: float, fractional: bool) -> float:
-        """Walk down a grid, and stop at the first failure.
+    def complete_threshold(self, max_error: float) -> float:
+        """A looser rate lets more repeated texts in, and could fail where this one passes. So those are tried too."""
+        rows, candidates = self.evidence, self._candidates
+        looser = np.unique(
+            rows.disagreements[rows.is_random_row & (rows.disagreements > max_error) & (rows.disagreements < 1)]
+        )
+        thresholds = []
+        for rate in (max_error, *looser.tolist()):
+            kinds = rows.is_new_text, rows.is_random_row & (rows.disagreements <= rate)
+            p_values = np.maximum(*(_p_values(self._sum_accepted(kind), rate) for kind in kinds))
+            thresholds.append(candidates.pick(p_values))
+        # A very accurate model could keep the average while it accepts plain guesses, and texts that belong nowhere.
+        return max(*thresholds, 1 - WORST_ROW * max_error)
 
-        The highest thresholds accept too few rows to prove anything, so the walk starts where the validation rows say
-        that passing is likeliest. The grid has a floor, because a very accurate model could keep the average while
-        accepting plain guesses, and texts that belong nowhere are among those.
-        """
+    def complete_share(self, max_error: float) -> float:
+        """Of the next file's rows."""
+        rows = self.evidence
+        accepted = (rows.confidences >= self.complete_threshold(max_error)) & (rows.disagreements <= max_error)
+        return float((accepted & rows.is_random_row).sum() / max(1, rows.is_random_row.sum()))
 
-        def chance_of_passing(threshold: float) -> float:
-            seen, foretold = errors(self.validation, threshold)
-            return float(max_error * len(seen) - (seen.sum() + foretold.sum()) / 2) / math.sqrt(max(1, len(seen)))
+    def count_errors(self) -> ErrorCount:
+        return ErrorCount.of_paths(*self._sum_accepted(self.evidence.is_new_text)[:3])
 
-        confidences, safe = confidences[confidences > 0], math.inf
-        if len(confidences):
-            quantiles = np.quantile(confidences, np.linspace(0, 1, _GRID + 1), method="lower")
-            grid = np.unique(np.maximum(quantiles, 1 - _WORST_ROW * max_error))[::-1].tolist()
-            for threshold in grid[grid.index(max(grid, key=chance_of_passing)) :]:
-                if p_value(errors(self.proof, threshold)[0], max_error, fractional) > FAILURE_CHANCE:
-                    break
-                safe = threshold
-        return safe
+    @cached_property
+    def _candidates(self) -> Candidates:
+        return Candidates.among(self.evidence.confidences[self.evidence.is_new_text])
 
-    def _require_rows(self, max_error: float, multi_path: bool) -> None:
-        if not isinstance(max_error, Real) or not _LOWEST_RATE <= max_error < 1:
-            raise InputError(
-                f"{spell('max_error')} cannot be {quote(max_error)}. Give a share between 0 and 1: 0.05 is 5%."
-            )
-        needed = math.ceil(math.log(FAILURE_CHANCE) / math.log1p(-max_error))
-        if len(self.proof) < needed or not len(self.validation):
-            raise InputError(
-                f"This model has {format_count(len(self.proof), 'row')} set aside to prove an error rate. Proving "
-                f"{100 * max_error:g}% takes {needed:,} even if all are right, and about {math.ceil(10 / max_error):,} "
-                f"to be of use.\nRun {spell_command('calibrate')} with twice as many labelled rows "
-                "that it was not trained on."
-            )
+    @cached_property
+    def _by_confidence(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows from the surest down, their terms, and how many of them each candidate accepts."""
+        rows, order = self.evidence, np.argsort(-self.evidence.confidences)
+        accepted = np.searchsorted(-rows.confidences[order], -self._candidates.thresholds, side="right")
+        return order, _terms(rows.wrong_paths, rows.paths)[:, order], accepted
 
+    def _sum_accepted(self, kind: np.ndarray) -> np.ndarray:
+        """Shape (terms, candidates)."""
+        order, terms, accepted = self._by_confidence
+        return np.cumsum(terms * kind[order], axis=1)[:, accepted - 1]
 
-NO_EVIDENCE = ErrorControl(*(Evidence(*np.empty((5, 0))) for _ in range(2)))
+    def _partial_threshold(self, max_error: float, complete: float) -> float:
+        """On the rows that are not complete. It reuses them, so its 90% is approximate."""
+        rows, p_values = self.evidence, []
+        is_left = rows.confidences < complete
+        candidates = Candidates.among(rows.node_confidences[(is_left & rows.is_new_text)[rows.node_rows]])
+        repeats_left = (is_left | (rows.disagreements > max_error)) & rows.is_random_row
+        kinds = (
+            (is_left & rows.is_new_text)[rows.node_rows],
+            repeats_left[rows.node_rows] & (rows.node_disagreements <= max_error),
+        )
+        for kind in kinds:
+            sums = [
+                self._sum_partial(kind & (rows.node_confidences >= threshold)) for threshold in candidates.thresholds
+            ]
+            p_values.append(_p_values(np.reshape(sums, (-1, 5)).T, max_error))
+        return max(candidates.pick(np.maximum(*p_values)), 1 - WORST_ROW * max_error)
 
-
-def p_value(errors: np.ndarray, max_error: float, fractional: bool) -> float:
-    """A bound on the chance of so little error if the true rate were above `max_error`.
-
-    It is the binomial tail for errors of 0 or 1, and the Hoeffding-Bentkus bound for fractional ones.
-    """
-    if not len(errors):
-        return 1.0
-    tail = float(scipy.special.bdtr(math.ceil(errors.sum() - 1e-9), len(errors), max_error))
-    if not fractional:
-        return tail
-    mean = min(float(errors.mean()), max_error)
-    divergence = scipy.special.rel_entr(mean, max_error) + scipy.special.rel_entr(1 - mean, 1 - max_error)
-    return min(math.exp(-len(errors) * divergence), math.e * tail)
+    def _sum_partial(self, kept: np.ndarray) -> np.ndarray:
+        """An answer lists the kept nodes that have no kept child."""
+        rows, listed = self.evidence, np.append(kept, False)
+        listed[rows.node_parents[kept]] = False
+        wrong, paths = (np.bincount(rows.node_rows, listed[:-1] * weight) for weight in (rows.node_errors, 1))
+        return _terms(wrong, paths).sum(axis=1)
 
 
-def _complete_errors(rows: Evidence, threshold: float) -> tuple[np.ndarray, np.ndarray]:
-    accepted = rows.confidences >= threshold
-    return rows.errors[accepted], 1 - rows.confidences[accepted]
+NO_EVIDENCE = ErrorControl(Evidence.gather(LabelSpace(Taxonomy.from_paths([("a",)])), []))
+
+
+def _terms(wrong: np.ndarray, paths: np.ndarray) -> np.ndarray:
+    """Shape (5, rows): what `_p_values` needs the sums of."""
+    return np.stack([wrong, paths, np.square(paths), wrong / np.maximum(paths, 1), paths > 0])
+
+
+def _p_values(sums: np.ndarray, rate: float) -> np.ndarray:
+    """The rate must hold among all listed paths, and for the average row. With one path a row, these are the same."""
+    return np.maximum(ErrorCount.of_paths(*sums[:3]).p_value(rate), ErrorCount(*sums[3:]).p_value(rate))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from branchwise.decisions.answers import Answer, deepest_predictions
 from branchwise.decisions.decider import Decider
-from branchwise.decisions.error_control import Thresholds
 from branchwise.decisions.evidence import Claim
 from branchwise.decisions.scores import Scores
+from branchwise.decisions.thresholds import Thresholds
 from branchwise.labels.taxonomy import Label
 
 
@@ -50,8 +50,5 @@ def decide(
         ]
     if not options.claims:
         return [Reply(answer, answer) for answer in answers]
-    claims = (Claim.of(space, *pair) for pair in zip(answers, decider.probabilities(scores), strict=True))
-    return [
-        Reply(options.safe.apply(space.taxonomy, full, claim) if options.safe else full, full, claim)
-        for full, claim in zip(answers, claims, strict=True)
-    ]
+    claims = [Claim.of(space, *pair) for pair in zip(answers, decider.probabilities(scores), strict=True)]
+    return list(map(Reply, options.safe.apply(space, answers, claims) if options.safe else answers, answers, claims))

@@ -44,7 +44,7 @@ class SinglePathDecider:
             confidence = sum(share * softmax(np.float32(factor) * logits).max(axis=1).mean() for share, logits in kinds)
             return float(abs(confidence - accuracy))
 
-        best = minimize_scalar(gap, bounds=(0.5, 1), method="bounded", options={"xatol": 1e-3})
+        best = minimize_scalar(gap, bounds=(0.1, 1), method="bounded", options={"xatol": 1e-3})
         return SinglePathDecider(self.space, self.weights * best.x)
 
     def arrays(self) -> dict[str, np.ndarray]:

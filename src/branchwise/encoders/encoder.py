@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from torch import Tensor
 
+from branchwise.encoders.language import warn_of_foreign_language
 from branchwise.encoders.packed import can_pack, run_packed
 from branchwise.encoders.pretrained import fetch_encoder, load_pretrained, read_pooling, silence_transformers
 from branchwise.encoders.settings import EncoderSettings
@@ -24,8 +25,8 @@ def prepare_encoder(settings: OwnSettings, texts: list[str]) -> tuple[OwnSetting
     encoder, tokenizer = fetch_encoder(settings.encoder, "encoder")
     max_len = settings.max_len or min(ENCODER_MAX_LEN, _longest(encoder, tokenizer.model_max_length))
     check_max_len(max_len, encoder, tokenizer.model_max_length)
+    warn_of_foreign_language(tokenizer, texts, "encoder")  # first, for a call of the tokenizer resets its truncation
     reader = TokenReader(tokenizer.backend_tokenizer, max_len, framed=True)
-    reader.warn_of_unknown_tokens(texts, tokenizer.unk_token_id, "encoder")
     pooling = settings.pooling or read_pooling(settings.encoder)
     return settings.with_defaults(pooling=pooling, max_len=max_len), reader, encoder
 

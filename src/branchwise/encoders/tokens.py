@@ -6,11 +6,6 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from branchwise.support.option_names import spell_pair
-from branchwise.support.progress import log
-
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-
 _FILE = "tokenizer.json"
 _CHUNK = 2048
 _CHARACTERS_PER_TOKEN = 50  # far above any real text's, so cutting there only spares the tokenizer's time
@@ -54,16 +49,6 @@ class TokenReader:
         if self.framed:
             keep[[0, -1]] = True
         return ids[keep] if keep.sum() > 2 * self.framed else ids
-
-    def warn_of_unknown_tokens(self, texts: Sequence[str], unknown_id: int | None, setting: str) -> None:
-        sample = list(texts[:: max(1, len(texts) // _CHUNK)])
-        ids = np.concatenate(self.ids(sample))
-        share = (ids == unknown_id).sum() / max(1, len(ids) - 2 * self.framed * len(sample))
-        if share > 0.05:
-            log.warning(
-                "The vocabulary misses %.0f%% of the tokens in these texts. Try a multilingual one: %s",
-                *(100 * share, spell_pair("settings", setting, MULTILINGUAL_ENCODER)),
-            )
 
 
 def batches_by_length(tokens: Sequence[np.ndarray], size: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from branchwise.decisions.answers import Answer
-from branchwise.decisions.evidence import Claim, answer_error
+from branchwise.decisions.evidence import Claim, count_unconfirmed
 from branchwise.evaluation.metrics import Scoreboard
 from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Label, deepest
@@ -32,7 +32,10 @@ class Breakdown:
         counts = [1, truth == predicted, len(truth & predicted), len(predicted - truth), len(truth - predicted)]
         self._resampled += np.outer(self._rng.poisson(size=_RESAMPLES), counts)  # a bootstrap that needs no second pass
         if claim and answer.predicted and not any(map(self.space.is_partial, label)):
-            self._by_confidence[round(claim.confidence * _STEPS)] += 1, answer_error(label, answer)
+            self._by_confidence[round(claim.confidence * _STEPS)] += (
+                1,
+                count_unconfirmed(label, answer, self.space.is_partial) / len(answer.predicted),
+            )
         if truth != predicted:
             several = self.space.multi_path
             self._count_confusion(

@@ -16,7 +16,7 @@ def automation_chart(breakdown: Breakdown, figures: dict[str, Any]) -> Figure:
     shares, errors = breakdown.automation()
     line = {"x": shares.tolist(), "y": errors.tolist(), "mode": "lines", "line": {"color": _BLUE}}
     traces = [line | {"hovertemplate": "%{x:.1%} accepted, %{y:.1%} error<extra></extra>"}]
-    error = figures.get("complete_node_error", figures.get("complete_error"))
+    error = figures.get("complete_path_error", figures.get("complete_error"))
     if error is not None:
         point = {"x": [figures["complete_share"]], "y": [error], "text": ["complete answers  "], "hoverinfo": "skip"}
         traces.append(point | {"mode": "markers+text", "textposition": "top left", "marker": {"size": 11}})

@@ -1,6 +1,5 @@
 """Two models' answers to the same rows, and whether they differ by more than chance."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from branchwise.decisions.answers import Answer
 from branchwise.evaluation.metrics import Scoreboard
 from branchwise.labels.space import LabelSpace
-from branchwise.labels.taxonomy import Label, NodePath, Taxonomy, match_nodes
+from branchwise.labels.taxonomy import Label, Taxonomy, renamed_paths
 from branchwise.support.digests import hash_64
 
 _RESAMPLES = 2000
@@ -25,8 +24,7 @@ class Comparison:
 
     def __init__(self, space: LabelSpace, partial: bool, baseline: Taxonomy) -> None:
         self.space, self.boards = space, [Scoreboard(space, partial) for _ in range(2)]
-        pairs = zip(space.taxonomy, match_nodes(baseline, space.taxonomy).tolist(), strict=True)
-        self._renamed: Mapping[NodePath, NodePath] = {baseline[old].path: new.path for new, old in pairs if old >= 0}
+        self._renamed = renamed_paths(baseline, space.taxonomy)
         self._rng = np.random.default_rng(0)
         imagined = np.array([[*_RIGHT, *_WRONG], [*_WRONG, *_RIGHT]])
         self._resampled = imagined.T @ self._rng.standard_exponential((2, _RESAMPLES))

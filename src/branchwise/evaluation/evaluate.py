@@ -3,9 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from branchwise.data.corpus import Corpus
+from branchwise.data.hashing import row_hashes
 from branchwise.decisions.answers import Answer
 from branchwise.decisions.decider import Decider
+from branchwise.decisions.error_counts import ErrorCount
 from branchwise.decisions.replies import PredictOptions, Reply, decide
 from branchwise.decisions.scores import Scores
 from branchwise.evaluation.breakdown import Breakdown
@@ -38,12 +42,21 @@ def evaluate_replies(
     return board.figures() | ({"baseline": baseline[0].figures()} if baseline else {})
 
 
-def evaluate_scores(decider: Decider, corpus: Corpus, scores: Sequence[Scores]) -> dict[str, Any] | None:
-    """For rows that are already scored. None when there are none."""
+def evaluate_scores(
+    decider: Decider, corpus: Corpus, scores: Sequence[Scores], replies: Sequence[Reply] = ()
+) -> dict[str, Any] | None:
+    """For rows that are already scored or answered, with 95% intervals. None when there are none."""
     if not len(corpus):
         return None
-    replies = decide(decider, corpus.texts, scores, PredictOptions(top_k=max(TOP_K)))
-    return evaluate_replies(Scoreboard(decider.space, decider.space.partial), [corpus], lambda _: replies)
+    replies = replies or decide(decider, corpus.texts, scores, PredictOptions(top_k=max(TOP_K)))
+    breakdown = Breakdown(decider.space, decider.space.partial)
+    figures = evaluate_replies(Scoreboard(decider.space, decider.space.partial), [corpus], lambda _: replies, breakdown)
+    independent_rows = len(np.unique(row_hashes(corpus, 0)[1]))
+    accuracy = ErrorCount(figures["path_accuracy"] * independent_rows, independent_rows).interval()
+    return figures | {
+        "path_accuracy_interval": list(accuracy),
+        "micro_f1_interval": list(breakdown.intervals()["micro_f1"]),
+    }
 
 
 def warn_of_unknown_labels(figures: dict[str, Any]) -> None:

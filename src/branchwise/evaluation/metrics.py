@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from branchwise.decisions.answers import CONFIDENCE_DIGITS, Answer
+from branchwise.decisions.evidence import count_unconfirmed
+from branchwise.evaluation.verdict import PromiseCheck
 from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import Label, NodePath, format_path, with_ancestors
 
@@ -18,8 +20,10 @@ _STEPS = 10**CONFIDENCE_DIGITS
 class Scoreboard:
     """Running totals of answers against labels. A node is its whole path, never its bare name."""
 
-    def __init__(self, space: LabelSpace, partial: bool, controlled: bool = False) -> None:
-        self.space, self.partial, self.controlled = space, partial, controlled
+    def __init__(self, space: LabelSpace, partial: bool, promise: PromiseCheck | None = None) -> None:
+        self.space, self.partial, self.promise = space, partial, promise
+        self.index_rows = Counter[str]()  # right, wrong, and never to be coded
+        self.judged, self.paths, self.wrong_paths = Counter[str](), Counter[str](), Counter[str]()
         self.statuses, self.wrong, self.wrong_share = Counter[str](), Counter[str](), defaultdict[str, float](float)
         self.rows = self.exact = 0
         self.hit, self.extra, self.missed = Counter[NodePath](), Counter[NodePath](), Counter[NodePath]()
@@ -42,10 +46,10 @@ class Scoreboard:
         for depth in set(map(len, truth)):
             self.level_rows[depth] += 1
             self.level_right[depth] += depth not in wrong_depths
-        if self.controlled:
-            self.statuses[answer.status] += 1
-            self.wrong[answer.status] += truth != predicted if answer.status == "complete" else not predicted <= truth
-            self.wrong_share[answer.status] += len(predicted - truth) / max(1, len(predicted))
+        if answer.source == "index":
+            self.index_rows["unsure" if not answer.predicted else "right" if truth == predicted else "wrong"] += 1
+        if self.promise:
+            self._count_status(self.promise, label, answer, truth, predicted)
         elif answer.predicted and answer.alternatives is not None and not self.space.multi_path:
             self.ranked = True
             right = [
@@ -53,9 +57,24 @@ class Scoreboard:
                 for prediction in answer.predicted + answer.alternatives
             ]
             self.within.update(k for k in TOP_K if any(right[:k]))
-            if not self._is_partial(label[0]):  # the confidence is about a whole path, which such a label cannot judge
+            # The model's confidence is about a whole path, which a partial label cannot judge.
+            if answer.source != "index" and not self._is_partial(label[0]):
                 self.by_confidence[round(answer.predicted[0].confidence * _STEPS), int(right[0])] += 1
         return truth, predicted
+
+    def _count_status(
+        self, promise: PromiseCheck, label: Label, answer: Answer, truth: set[NodePath], predicted: set[NodePath]
+    ) -> None:
+        """Errors are those of the model's own answers, and include what a partial label cannot confirm."""
+        status, unconfirmed = answer.status, count_unconfirmed(label, answer, self._is_partial)
+        promise.add(answer, unconfirmed, truth, predicted)
+        self.statuses[status] += 1
+        if answer.source != "index":
+            self.judged[status] += 1
+            self.wrong[status] += bool(unconfirmed) or (status == "complete" and truth != predicted)
+            self.wrong_share[status] += len(predicted - truth) / max(1, len(predicted))
+            self.paths[status] += len(answer.predicted)
+            self.wrong_paths[status] += unconfirmed
 
     def f1(self, node: NodePath) -> float:
         return 2 * self.hit[node] / (2 * self.hit[node] + self.extra[node] + self.missed[node])
@@ -78,14 +97,19 @@ class Scoreboard:
             figures["top_k_accuracy"] = {str(k): self.within[k] / self.rows for k in TOP_K}
         if self.by_confidence.any():
             figures["calibration_error"] = self._calibration_error()
-        for status in ("complete", "partial", "unsure") if self.controlled else ():
+        for status in ("complete", "partial", "unsure") if self.promise else ():
             figures[f"{status}_share"] = self.statuses[status] / self.rows
-            if status != "unsure" and (rows := self.statuses[status]):
+            if status != "unsure" and (rows := self.judged[status]):
                 figures[f"{status}_error"] = self.wrong[status] / rows
                 if self.space.multi_path:
                     figures[f"{status}_node_error"] = self.wrong_share[status] / rows
+                    figures[f"{status}_path_error"] = self.wrong_paths[status] / self.paths[status]
+        if rows := self.index_rows.total():
+            coded = rows - self.index_rows["unsure"]
+            error = self.index_rows["wrong"] / coded if coded else None
+            figures["index"] = {"rows": rows, "share": rows / self.rows, "unsure_rows": rows - coded, "error": error}
         figures["unknown_labels"] = {format_path(path): rows for path, rows in self.unknown.most_common()}
-        return figures
+        return figures | (self.promise.figures() if self.promise else {})
 
     def _is_partial(self, path: NodePath) -> bool:
         taxonomy = self.space.taxonomy

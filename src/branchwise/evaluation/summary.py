@@ -21,15 +21,51 @@ def format_figures(figures: Mapping[str, Any]) -> list[str]:
         "hierarchical recall": figures["hierarchical_recall"],
         "calibration error": figures.get("calibration_error"),
     }
+    by_nodes = figures.get("promise_counts") == "nodes"
     for status in ("complete", "partial", "unsure"):
         rates[status] = figures.get(f"{status}_share")
-        rates[f"  {status} error"] = figures.get(f"{status}_node_error", figures.get(f"{status}_error"))
-    shown = [f"{name:<24}{rate:>9.1%}" for name, rate in rates.items() if rate is not None]
-    return [
-        f"{'rows':<24}{figures['rows']:>9,}",
-        *shown,
-        *(format_comparison(figures["baseline"]) if "baseline" in figures else ()),
-    ]
+        counted = f"{status}_node_error" if by_nodes else f"{status}_path_error"
+        rates[f"  {status} error"] = figures.get(counted, figures.get(f"{status}_error"))
+    if index := figures.get("index"):
+        rates |= {"answered by the index": index["share"], "  the index's error": index["error"]}
+    intervals = {"path accuracy": "path_accuracy", "micro-F1": "micro_f1", "  complete error": "complete_error"}
+    lines = [f"{'rows':<24}{figures['rows']:>9,}"]
+    for name, rate in rates.items():
+        if rate is not None:
+            interval = figures.get(f"{intervals.get(name)}_interval")
+            lines.append(
+                f"{name:<24}{rate:>9.1%}" + ("  (95% interval: {:.1%} to {:.1%})".format(*interval) if interval else "")
+            )
+    lines += ["", format_verdict(figures)] if "verdict" in figures else []
+    return lines + (format_comparison(figures["baseline"]) if "baseline" in figures else [])
+
+
+def format_verdict(figures: Mapping[str, Any]) -> str:
+    rate, verdict = f"{100 * figures['max_error']:g}%", figures["verdict"]
+    if verdict == "kept":
+        return f"Verdict: kept. At most {rate} of the model's complete answers are wrong."
+    if verdict == "broken":
+        return f"Verdict: broken. More than {rate} of the model's complete answers are wrong. Calibrate it on new rows."
+    if figures["rows_needed"]:
+        remedy = f"About {figures['rows_needed']:,} rows in all would settle it."
+    else:
+        remedy = (
+            "The error is too near the rate to tell."
+            if "complete_error" in figures
+            else "No answer of the model is complete."
+        )
+    if figures["unconfirmed_paths"]:
+        remedy += (
+            f" Partial labels cannot confirm {figures['unconfirmed_paths']:,} of the answers: finish those labels."
+        )
+    return f"Verdict: too few rows to say whether {rate} is kept. {remedy}"
+
+
+def format_automation(automation: Sequence[Mapping[str, float]]) -> list[str]:
+    """A table of the share of rows that would be complete at each error rate."""
+    rates = "".join(f"{100 * step['max_error']:>6g}%" for step in automation)
+    shares = "".join(f"{step['complete_share']:>7.0%}" for step in automation)
+    return ["", f"{'at an error rate of':<26}{rates}", f"{'rows that are complete':<26}{shares}"] if automation else []
 
 
 def format_members(tried: Sequence[Mapping[str, Any]], multi_path: bool) -> list[str]:

@@ -20,6 +20,7 @@ from branchwise.bundle.folder import check_target, save_model
 from branchwise.bundle.manifest import TrainingRecord
 from branchwise.data.options import DataOptions
 from branchwise.data.reader import FilePath
+from branchwise.data.seen_rows import SeenRows
 from branchwise.decisions.single_path import SinglePathDecider
 from branchwise.encoders.devices import choose_device
 from branchwise.encoders.encoder import check_max_len
@@ -114,7 +115,9 @@ def _build_bundle(stored: Mapping[str, Mapping[Any, Any]], encoder_name: str | N
     }
     record |= {"imported": True, "calibrated": False}
     rows = np.zeros(len(space.taxonomy), dtype=np.int64)
-    return Bundle(options, {"bhcn": scorer}, SinglePathDecider(space, weights), rows, TrainingRecord(**record))
+    return Bundle(
+        options, {"bhcn": scorer}, SinglePathDecider(space, weights), rows, TrainingRecord(**record), SeenRows(0)
+    )
 
 
 def _blank_encoder(settings: Settings, extras: Mapping[str, Any]) -> tuple[TokenReader, Any]:

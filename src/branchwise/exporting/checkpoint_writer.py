@@ -29,6 +29,8 @@ def write_checkpoint(bundle: Bundle, path: Path) -> None:
         "encoder_config": encoder.config.to_json_string(),
         "tokenizer": scorer.reader.tokenizer.to_str(),
     }
+    if bundle.index or bundle.abbreviations:
+        log.warning("A checkpoint has no place for an index or abbreviations, so they are left out.")
     if not scorer.moments:
         log.warning(
             f"optimizer_state_dict is empty. To fill it, train with {spell_pair('settings', 'keep_optimizer', True)}."

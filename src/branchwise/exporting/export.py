@@ -53,8 +53,9 @@ def export(
     from branchwise.exporting.onnx_model import export_to_onnx  # imports torch
 
     bundle = bundle_of(model, "cpu")
-    rows = Corpus([]) if check is None else _read_check(DataReader(**reading), bundle, check)
-    exported = Classifier(export_to_onnx(bundle, int8, rows))
+    reader = DataReader(**reading)
+    rows = Corpus([]) if check is None else _read_check(reader, bundle, check)
+    exported = Classifier(export_to_onnx(bundle, int8, rows, reader.options(bundle.options)))
     if output:
         exported.save(output, overwrite=overwrite)
         log.info("Saved the model in %s.", output)

@@ -8,6 +8,7 @@ import numpy as np
 
 from branchwise.bundle.bundle import Bundle
 from branchwise.data.corpus import Corpus
+from branchwise.data.options import DataOptions
 from branchwise.decisions.error_control import NO_EVIDENCE
 from branchwise.decisions.replies import PredictOptions, decide
 from branchwise.encoders.tokens import pad_tokens
@@ -29,7 +30,7 @@ _TOLERANCE = 1e-3  # of a node's score, which is in logits
 _PROBES = 48
 
 
-def export_to_onnx(bundle: Bundle, int8: bool, check: Corpus) -> Bundle:
+def export_to_onnx(bundle: Bundle, int8: bool, check: Corpus, options: DataOptions | None = None) -> Bundle:
     """The rows of `check` may have no labels. The record `export` says how the result compares."""
     if bundle.is_exported:
         raise InputError("This model is already exported. Export the model that it was made from.")
@@ -45,10 +46,10 @@ def export_to_onnx(bundle: Bundle, int8: bool, check: Corpus) -> Bundle:
         try:
             if not any(check.labels):
                 raise InputError(f"Labelled rows under {spell('check')} would prove it again.")
-            new = prove_again(new, check)
+            new = prove_again(new, check, options or bundle.options)
         except InputError as error:
             log.warning("%s is withdrawn until you run %s. %s", spell("max_error"), spell_command("calibrate"), error)
-            new = replace(new, control=NO_EVIDENCE)
+            new = replace(new, control=NO_EVIDENCE).with_record(automation=[])
     return new.with_record(export=record)
 
 

@@ -17,7 +17,7 @@ class LabelSpace:
 
     Models see `tree`: the taxonomy plus a hidden stop leaf under each inner node where a single-path answer
     may end, so that every such answer ends at a leaf. `visible` gives each taxonomy node's number in `tree`.
-    With `partial`, a label at an inner node means "somewhere below here", and there are no stop leaves.
+    With `partial`, a label at an inner node means "somewhere below here", and never ends at a stop leaf.
     """
 
     def __init__(
@@ -84,7 +84,7 @@ class LabelSpace:
         return sparse.csr_array((np.ones(len(ends), dtype=np.float32), ends, starts), (len(labels), len(self.tree)))
 
     def targets(self, labels: Sequence[Label]) -> "Targets":
-        stopped = {path: (*path, _STOP) for path in self.stops}
+        stopped = {path: (*path, _STOP) for path in self.stops if not self.partial}
         return Targets(self, self.marks([tuple(stopped.get(path, path) for path in label) for label in labels]))
 
 

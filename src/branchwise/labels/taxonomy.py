@@ -145,3 +145,12 @@ def _nodes_by_level(nodes: Iterable[Node]) -> list[list[Node]]:
 def node_texts(name: str, description: str | None) -> list[str]:
     """Those of a node's name and description that a model can learn from. Without letters, they are codes."""
     return [text for text in (name.replace("_", " "), description or "") if any(map(str.isalpha, text))]
+
+
+def renamed_paths(old: Taxonomy, new: Taxonomy) -> dict[NodePath, NodePath]:
+    """The new path of each old node that has one."""
+    return {
+        old[number].path: node.path
+        for node, number in zip(new, match_nodes(old, new).tolist(), strict=True)
+        if number >= 0
+    }

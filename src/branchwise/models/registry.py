@@ -27,6 +27,7 @@ class ModelEntry:
     fewest_rows: int = 0
     most_rows_per_leaf: float = math.inf
     needs_a_network_beside_it: bool = False
+    cross_fits: bool = False  # cheap enough to fit once for each fold, when rows are too few to hold any out
     # What it downloads: the setting that names it. Such a model is a network, which the training loop drives.
     downloads: str | None = None
     max_len: int | None = None  # the tokens that it reads by default
@@ -58,7 +59,9 @@ def _built_in(folder: str, scorer: str, summary: str, **facts: Any) -> ModelEntr
 
 
 MODELS = {
-    "linear": _built_in("linear", "LinearScorer", "TF-IDF, and a support vector machine for each node", cost=1),
+    "linear": _built_in(
+        "linear", "LinearScorer", "TF-IDF, and a support vector machine for each node", cross_fits=True, cost=1
+    ),
     "bag": _built_in(
         *("bag", "BagScorer", "a small network over a bag of n-grams"),
         fewest_rows=1000,
@@ -69,6 +72,7 @@ MODELS = {
     "prototypes": _built_in(
         *("prototypes", "PrototypeScorer", "a frozen sentence encoder, and one direction for each node"),
         most_rows_per_leaf=20,
+        cross_fits=True,
         downloads="encoder",
         cost=3,
         time_shares=(0.7, 0.7),

@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from branchwise.data.corpus import Corpus
-from branchwise.decisions.scores import Scores
+from branchwise.decisions.scores import Scores, to_dense
 from branchwise.labels.space import LabelSpace
 from branchwise.support.progress import Deadline
 
@@ -25,7 +25,11 @@ class WarmStart:
 
 @dataclass(frozen=True)
 class FitContext:
-    """What a model is trained from."""
+    """What a model is trained from.
+
+    With `folds` of row numbers, the validation rows are the training rows with a real label. Each is scored by a model
+    that was fitted on the other folds.
+    """
 
     training: Corpus
     validation: Corpus
@@ -33,6 +37,7 @@ class FitContext:
     device: str = "auto"
     deadline: Deadline = field(default_factory=Deadline)
     start: WarmStart | None = None
+    folds: Sequence[np.ndarray] = ()
 
 
 class Scorer(ABC):
@@ -47,6 +52,17 @@ class Scorer(ABC):
     def warm_start(self, settings: Any, context: FitContext) -> Self:
         """As `create`, but starting from this scorer's weights for the nodes that `context.start` matches."""
         return self.create(settings, context)
+
+    def score_out_of_fold(self, context: FitContext) -> np.ndarray:
+        """Shape (training rows, tree nodes), from models with this one's settings."""
+        corpus = context.training
+        scores = np.empty((len(corpus), len(corpus.targets.space.tree)), dtype=np.float32)
+        for number, fold in enumerate(context.folds):
+            deadline = Deadline(context.deadline.seconds_left() / (len(context.folds) - number))
+            others = corpus.subset(np.setdiff1d(np.arange(len(corpus)), fold))
+            scorer = self.create(self.settings, replace(context, training=others, deadline=deadline, folds=()))
+            scores[fold] = to_dense(scorer.scores([corpus.texts[row] for row in fold]))
+        return scores
 
     @classmethod
     @abstractmethod

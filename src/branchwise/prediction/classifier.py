@@ -1,7 +1,7 @@
 """The trained object that users hold: a taxonomy, scorers and their calibration."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,12 @@ from branchwise.evaluation.breakdown import Breakdown
 from branchwise.evaluation.comparison import Comparison
 from branchwise.evaluation.evaluate import evaluate_replies, warn_of_unknown_labels
 from branchwise.evaluation.metrics import TOP_K, Scoreboard
+from branchwise.evaluation.verdict import PromiseCheck
 from branchwise.io.cells import join_columns
 from branchwise.io.tables.objects import labelled_table, text_rows
 from branchwise.io.tables.table import Source
-from branchwise.labels.taxonomy import Taxonomy
+from branchwise.labels.taxonomy import Taxonomy, with_ancestors
+from branchwise.prediction.index_answers import look_up_index
 from branchwise.prediction.predict import (
     check_predict_options,
     predict_table,
@@ -31,8 +33,9 @@ from branchwise.prediction.predict import (
     scoring_windows,
 )
 from branchwise.support.atomic import check_new_file
-from branchwise.support.errors import InputError
+from branchwise.support.errors import InputError, format_count
 from branchwise.support.option_names import spell
+from branchwise.support.progress import log
 
 
 class Classifier:
@@ -61,7 +64,7 @@ class Classifier:
     @property
     def proof_rows(self) -> int:
         """How many independent rows stand behind `max_error`."""
-        return len(self._bundle.control.proof)
+        return self._bundle.control.rows
 
     def __repr__(self) -> str:
         return f"Classifier({' + '.join(self._bundle.members)}, {self.taxonomy})"
@@ -88,6 +91,9 @@ class Classifier:
         filled = (row for row, text in enumerate(texts) if text.strip())
         for rows in scoring_windows(bundle, filled, texts.__getitem__):
             probabilities[rows] = bundle.decider.probabilities(score_members(bundle, [texts[row] for row in rows]))
+        for row, label in look_up_index(bundle, texts).items():
+            probabilities[row] = 0
+            probabilities[row, [self.taxonomy.index[path] for path in with_ancestors(label)]] = 1
         return probabilities
 
     def evaluate(
@@ -120,13 +126,18 @@ class Classifier:
         if baseline:
             predict = baseline._predict_same_rows(reader, texts, labels, data_options, PredictOptions(None, threshold))
             comparison = Comparison(bundle.space, data_options.partial, baseline.taxonomy), predict
+        windows = reader.read_labelled(table, data_options, self.taxonomy, to_prove=max_error is not None)
         breakdown = Breakdown(bundle.space, data_options.partial) if report else None
         figures = evaluate_replies(
-            Scoreboard(bundle.space, data_options.partial, controlled=max_error is not None),
-            reader.read_labelled(table, data_options, self.taxonomy),
+            Scoreboard(
+                bundle.space,
+                data_options.partial,
+                None if max_error is None else PromiseCheck(max_error, bundle.control.counts),
+            ),
+            windows if max_error is None else _warn_of_training_rows(bundle, windows),
             lambda corpus: predict_texts(bundle, corpus.texts, options),
             *(breakdown, comparison),
-        ) | ({} if max_error is None else {"max_error": max_error})
+        )
         warn_of_unknown_labels(figures)
         if report and breakdown:
             from branchwise.evaluation.report import write_report  # plotly is slow to import
@@ -170,3 +181,16 @@ def bundle_of(model: Classifier | FilePath, device: str = "auto", option: str = 
     if not isinstance(model, Classifier | str | os.PathLike):
         raise InputError(f"{option} must be a model, or its folder.")
     return model._bundle if isinstance(model, Classifier) else load_model(Path(model), device)
+
+
+def _warn_of_training_rows(bundle: Bundle, windows: Iterable[Corpus]) -> Iterator[Corpus]:
+    """A new file repeats some old texts, so they count. When most do, it is likely the old file."""
+    rows = trained = 0
+    for corpus in windows:
+        rows, trained = rows + len(corpus), trained + int(bundle.seen.contains(bundle.seen.trained_on, corpus).sum())
+        yield corpus
+    if trained > rows / 2:
+        log.warning(
+            "The texts of %s trained the model. If they are the same rows, the verdict flatters it.",
+            format_count(trained, "row"),
+        )

@@ -16,8 +16,6 @@ from branchwise.prediction.predict import predict_table
 from branchwise.support.errors import InputError, format_list, quote
 from branchwise.support.spelling import fold_spelling
 
-_FIELDS = ("status", "predicted", "alternatives")
-
 
 def write_answers(
     bundle: Bundle, table: Table, destination: Destination, options: PredictOptions, prefix: str | None
@@ -34,12 +32,13 @@ def write_answers(
     rest = predict_rows()
     rows = chain(list(islice(rest, 1)), rest)  # reads a whole window, which shows a stream's fields and first faults
     if destination.format == "jsonl":
-        destination.write_records(_records(table, rows, _free_prefix(table, _FIELDS[: 3 if top_k else 2], prefix)))
+        names = ["status", "predicted", *["alternatives"] * bool(top_k), *["source"] * bool(bundle.index)]
+        destination.write_records(_records(table, rows, _free_prefix(table, names, prefix)))
         return count
     space = bundle.space
     ranks = range(2, min(top_k or 1, len(space.taxonomy if space.multi_path else space.outcomes)) + 1)
     added: dict[str, type] = {"predicted": str, "predicted_id": str, "confidence": str if space.multi_path else float}
-    added["status"] = str
+    added |= {"status": str, "source": str} if bundle.index else {"status": str}
     for rank in ranks:
         added |= {f"alternative_{rank}": str, f"alternative_{rank}_id": str, f"confidence_{rank}": float}
     prefix, width = _free_prefix(table, list(added), prefix), len(table.columns)
@@ -92,7 +91,13 @@ def _answer_cells(answer: Answer, alternatives: int) -> list[Any]:
     else:
         cells = _prediction_cells(answer.predicted[0]) if answer.predicted else [None] * 3
     others = [cell for other in answer.alternatives or () for cell in _prediction_cells(other)]
-    return [*cells, answer.status, *others, *[None] * (3 * alternatives - len(others))]
+    return [
+        *cells,
+        answer.status,
+        *[answer.source] * bool(answer.source),
+        *others,
+        *[None] * (3 * alternatives - len(others)),
+    ]
 
 
 def _prediction_cells(prediction: Prediction) -> list[Any]:

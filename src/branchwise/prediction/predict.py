@@ -1,6 +1,5 @@
 """Streams of texts through a model, a window at a time."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import TypeVar
@@ -8,17 +7,19 @@ from typing import TypeVar
 import numpy as np
 
 from branchwise.bundle.bundle import Bundle
+from branchwise.data.abbreviations import expand_all
 from branchwise.data.label_reader import LabelReader
 from branchwise.data.written_labels import label_in
 from branchwise.decisions.answers import Answer
+from branchwise.decisions.provable_rates import find_thresholds
 from branchwise.decisions.replies import PredictOptions, Reply, decide
 from branchwise.decisions.scores import Scores
 from branchwise.io.cells import join_columns
 from branchwise.io.tables.table import LABEL, Row, Table
 from branchwise.labels.taxonomy import Label, deepest, format_path
+from branchwise.prediction.index_answers import look_up_index, reply_from_index
 from branchwise.support.errors import InputError, nearest, quote
-from branchwise.support.option_names import spell, spell_command
-from branchwise.support.progress import log
+from branchwise.support.option_names import spell
 from branchwise.support.windows import WINDOW_ROWS, split_into_windows
 
 T = TypeVar("T")
@@ -45,13 +46,7 @@ def check_predict_options(
             f"{spell('max_error')} cannot go with {spell('under' if under else 'threshold')}: the error rate was "
             "proved for the model's own answers over the whole taxonomy. Leave one of them out."
         )
-    safe = bundle.control.thresholds(max_error, bundle.space.multi_path)
-    if safe.complete == math.inf:
-        log.warning(
-            "The held-out rows cannot prove an error of %g%% for any full answer, so none will be complete. "
-            "Raise %s, or give more rows to %s.",
-            *(100 * max_error, spell("max_error"), spell_command("calibrate")),
-        )
+    safe = find_thresholds(bundle.control, max_error, bundle.seen)
     return PredictOptions(top_k, None, safe, claims=True)
 
 
@@ -60,6 +55,7 @@ def scoring_windows(bundle: Bundle, items: Iterable[T], text_of: Callable[[T], s
 
 
 def score_members(bundle: Bundle, texts: Sequence[str]) -> list[Scores]:
+    texts = expand_all(bundle.abbreviations, texts)
     return [scorer.scores(texts) for scorer in bundle.members.values()]
 
 
@@ -74,12 +70,15 @@ def predict_stream(
     for window in scoring_windows(bundle, items, text_of):
         filled = [item for item in window if text_of(item).strip()]
         texts, under = list(map(text_of, filled)), list(map(under_of, filled)) if under_of else None
-        replies = iter(decide(bundle.decider, texts, score_members(bundle, texts), options, under) if texts else ())
+        replies = iter(_predict_window(bundle, texts, options, under))
         for item in window:
             if (text := text_of(item)).strip():
                 yield item, next(replies)
             else:
-                empty = Answer(text, "empty", (), () if options.top_k else None, bundle.space.multi_path)
+                alternatives = () if options.top_k else None
+                empty = Answer(
+                    text, "empty", (), alternatives, bundle.space.multi_path, "model" if bundle.index else None
+                )
                 yield item, Reply(empty, empty)
 
 
@@ -105,3 +104,23 @@ def predict_table(bundle: Bundle, table: Table, options: PredictOptions) -> Iter
     items = ((row, join_columns(cells)) for row, cells in table.rows_with_texts())
     replies = predict_stream(bundle, items, itemgetter(1), options, read_under if table.roles.get(LABEL) else None)
     return ((row, reply) for (row, _), reply in replies)
+
+
+def _predict_window(
+    bundle: Bundle, texts: list[str], options: PredictOptions, under: list[Label] | None
+) -> list[Reply]:
+    settled = look_up_index(bundle, texts, under)
+    asked = [text for row, text in enumerate(texts) if row not in settled]
+    under = under and [label for row, label in enumerate(under) if row not in settled]
+    replies = decide(bundle.decider, asked, score_members(bundle, asked), options, under) if asked else []
+    if bundle.index is None:
+        return replies
+    for reply in replies:
+        object.__setattr__(
+            reply.answer, "source", "model"
+        )  # nobody else has it yet, and a copy takes ten times as long
+    rest = iter(replies)
+    return [
+        reply_from_index(bundle, text, settled[row], options) if row in settled else next(rest)
+        for row, text in enumerate(texts)
+    ]

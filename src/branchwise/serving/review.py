@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from branchwise.bundle.folder import load_model, model_digest
-from branchwise.curation.review.rows import DECIDERS, ReviewRows
+from branchwise.curation.review.rows import ReviewRows
 from branchwise.curation.review.session import Review
 from branchwise.curation.review.store import ReviewStore
 from branchwise.curation.sheet import Sheet
 from branchwise.data.corpus import concatenate
+from branchwise.data.provenance import DECIDERS
 from branchwise.data.reader import DataReader
 from branchwise.io.tables.table import Source
 from branchwise.io.writers.destination import Destination

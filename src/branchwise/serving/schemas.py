@@ -1,6 +1,6 @@
 """What the service takes and gives, and the limits of a request."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.exceptions import HTTPException
@@ -34,6 +34,7 @@ class Result(BaseModel):
     status: Status
     predicted: list[Prediction]
     alternatives: list[Prediction] | None = None
+    source: Literal["model", "index"] | None = None
 
 
 class PredictResponse(BaseModel):

@@ -1,8 +1,11 @@
 """The sizes past which input is refused, and the check that a model fits in memory."""
 
+from numbers import Integral
+from typing import Any
+
 import psutil
 
-from branchwise.support.errors import InputError, Unavailable
+from branchwise.support.errors import InputError, Unavailable, quote
 
 MAX_DEPTH = 32
 MAX_NODES = 200_000
@@ -25,3 +28,9 @@ def refuse_large_layer(weights: int, what: str, remedy: str) -> None:
             f"{what} would have {weights:,} weights and need {needed / 2**30:,.1f} GiB to train, "
             f"more than half of this machine's {total / 2**30:.1f} GiB. {remedy}"
         )
+
+
+def check_seed(seed: Any) -> int:
+    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**63:
+        raise InputError(f"The seed cannot be {quote(seed)}. Give a whole number from 0 up.")
+    return int(seed)

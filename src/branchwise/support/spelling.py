@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
+from functools import cache
 
 _INVISIBLE = "\ufeff\u200b\u2060\u00ad\u200e\u200f"
 _AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_WORD = re.compile(r"\w+")
 
 
 def tidy(name: str) -> str:
@@ -26,12 +26,13 @@ def as_typed(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_AS_TYPED)
 
 
-def wording(text: str) -> str:
-    """The same for texts that differ only in case, punctuation or word order."""
-    text = fold_spelling(text)
-    return " ".join(sorted(_WORD.findall(text))) or text
-
-
 def escape_controls(text: str) -> str:
     """With the characters that would steer a terminal spelled out, in the way that JSON spells them."""
     return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+@cache
+def word_pattern() -> str:
+    """A regular expression for a word. \\w alone ends at each combining mark, which are the vowels of many scripts."""
+    marks = "".join(chr(code) for code in range(0x300, 0x1E950) if unicodedata.category(chr(code))[0] == "M")
+    return rf"\w[\w{marks}]*"

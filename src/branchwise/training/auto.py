@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from branchwise.data.dataset import Dataset
 from branchwise.features.tfidf import are_short
 from branchwise.models.registry import AUTO, MODELS
 from branchwise.models.scorer import FitContext
@@ -19,6 +20,7 @@ from branchwise.training.options import TrainOptions
 if TYPE_CHECKING:
     from branchwise.models.neural.scorer import NetworkScorer
 
+_FEWEST_ROWS_TO_CROSS_FIT, _MOST_ROWS_TO_CROSS_FIT = 30, 1200
 _SECONDS_FOR_A_NETWORK = 20
 _TRAINING_PER_SCORING = 3  # the time that a row takes to train on, against scoring it
 _TIME_FOR_ONE_MODEL, _TIME_FOR_A_BLEND = 0.95, 0.96  # of the time left; the rest goes to calibrating and saving
@@ -94,6 +96,10 @@ class _Auto:
     def _why_unsuited(self, name: str) -> str | None:
         if self.context.start:
             return None if name in self.context.start.members else f"The {spell('start_from')} model lacks it."
+        if self.context.folds:
+            return (
+                None if MODELS[name].cross_fits else "So few rows are better spent on models that can be cross-fitted."
+            )
         return MODELS[name].why_unsuited(self.context.training, self.settings[name])
 
     def _has_time(self, name: str, seconds_left: float) -> bool:
@@ -110,3 +116,14 @@ class _Auto:
         from branchwise.encoders.language import choose_encoder  # imports torch
 
         return choose_encoder(self.context.training.texts)
+
+
+def should_cross_fit(dataset: Dataset, options: TrainOptions) -> bool:
+    """With few rows, unless a setting is meant for a model that cannot be cross-fitted."""
+    if options.model != AUTO or options.start or dataset.valid is not None:
+        return False
+    given = {flag: set[str]() for flag in (True, False)}
+    for name, settings in options.settings.items():
+        given[MODELS[name].cross_fits] |= settings.model_fields_set
+    few = dataset.train.is_real.sum() >= _FEWEST_ROWS_TO_CROSS_FIT and len(dataset.train) < _MOST_ROWS_TO_CROSS_FIT
+    return bool(few and given[False] <= given[True])

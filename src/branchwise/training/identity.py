@@ -35,6 +35,16 @@ def run_identity(dataset: Dataset, options: TrainOptions) -> Identity:
         "taxonomy's nodes": [node.to_dict() for node in dataset.taxonomy],
         "--start-from models": options.start and options.start.record.to_dict(),
     }
+    provenance = [
+        (corpus.is_real.tolist(), corpus.can_prove.tolist()) for corpus in corpora if not corpus.can_prove.all()
+    ]
+    optional = {
+        "rows that a model labelled or picked": provenance,
+        "index entries": dataset.index and [array.tobytes().hex() for array in dataset.index.arrays("").values()],
+        "abbreviations": dataset.abbreviations and dataset.abbreviations.long_by_short,
+    }
+    contents |= {name: content for name, content in optional.items() if content}
+    values |= {"--max-error": options.max_error} if options.max_error else {}
     return {"values": values, "digests": {name: digest(content) for name, content in contents.items()}}
 
 
@@ -42,12 +52,12 @@ def differences(then: Mapping[str, Mapping[str, Any]], now: Identity) -> list[st
     def shown(value: Any) -> str:
         return "not given" if value is None else str(value)
 
-    before, after = then["values"], now["values"]
+    before, after, old, new = then["values"], now["values"], then["digests"], now["digests"]
     changed = [name for name in {**before, **after} if before.get(name) != after.get(name)]
     if "--model" in changed:
         changed = ["--model"]
     changes = [
         *(f"{name} was {shown(before.get(name))} and is now {shown(after.get(name))}" for name in changed),
-        *(f"the {name} differ" for name, earlier in then["digests"].items() if now["digests"][name] != earlier),
+        *(f"the {name} differ" for name in {**old, **new} if old.get(name) != new.get(name)),
     ]
     return [re.sub(r"(?<!\S)--([a-z-]+)", lambda flag: spell(flag[1].replace("-", "_")), text) for text in changes]

@@ -58,8 +58,9 @@ def train_member(
     rows_to_score: int,
 ) -> Member:
     """A network leaves time to score the validation rows, and `rows_to_score` more."""
-    started = time.monotonic()
-    if finished := run.saved.member(name):
+    started, validation = time.monotonic(), context.validation
+    context = replace(context, validation=validation.subset([])) if context.folds else context
+    if not context.folds and (finished := run.saved.member(name)):
         folder, record = finished
         space, settings = context.training.targets.space, type(settings)(**record["settings"])
         scorer = model_entry(name).scorer_class().load(folder, settings, space, context.device)
@@ -67,9 +68,13 @@ def train_member(
         history = {} if network is None else _train_in_time(name, network, context, run, rows_to_score)
         scorer = network or _create(name, settings, context)
         record = {"settings": scorer.settings.model_dump(), "history": history, "seconds": time.monotonic() - started}
-        run.saved.keep_member(name, scorer, record)
-    scores, seconds_per_row = _time_scoring(scorer, context.validation.texts)
-    scored, alone = time.monotonic(), fit_decider([scores], context.validation.targets)
+        if not context.folds:  # it would take longer to save than to fit again
+            run.saved.keep_member(name, scorer, record)
+    scores, seconds_per_row = _time_scoring(scorer, validation.texts[: _TIMED_ROWS if context.folds else None])
+    if context.folds:
+        scores = scorer.score_out_of_fold(context)[context.training.is_real]
+        record["seconds"] = time.monotonic() - started
+    scored, alone = time.monotonic(), fit_decider([scores], validation.targets)
     times = record["seconds"], seconds_per_row, time.monotonic() - scored
     return Member(name, scorer, scores, alone, record["history"], *times)
 

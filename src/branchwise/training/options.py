@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from branchwise.bundle.bundle import Bundle
 from branchwise.data.reader import FilePath
+from branchwise.decisions.provable_rates import check_max_error
 from branchwise.io.config_file import read_config
 from branchwise.models.registry import AUTO, MODELS, model_entry
 from branchwise.models.settings import ModelSettings
 from branchwise.prediction.classifier import bundle_of
 from branchwise.support.errors import InputError, nearest, quote
+from branchwise.support.limits import check_seed
 from branchwise.support.option_names import spell
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
@@ -33,6 +33,7 @@ class TrainOptions:
     device: str
     seconds: float | None
     start: Bundle | None = None
+    max_error: float | None = None
 
 
 def check_train_options(
@@ -42,11 +43,13 @@ def check_train_options(
     device: str,
     time_limit: str | float | None,
     start_from: Any = None,
+    max_error: float | None = None,
 ) -> TrainOptions:
     if device not in DEVICES:
         raise InputError(f"There is no device {quote(device)}. Choose one of: {', '.join(DEVICES)}.")
-    if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
-        raise InputError(f"The seed cannot be {quote(seed)}. Give a whole number from 0 up.")
+    seed = check_seed(seed)
+    if max_error is not None:
+        check_max_error(max_error)
     if model == AUTO:
         members = _by_member(settings)
     else:
@@ -57,7 +60,7 @@ def check_train_options(
         parsed = _settings_for_warm_start(start, members)
     default = None if model != AUTO else _AUTO_SECONDS_TO_GO_ON if start else _AUTO_SECONDS
     seconds = default if time_limit is None else _parse_seconds(time_limit)
-    return TrainOptions(model, parsed, int(seed), device, seconds, start)
+    return TrainOptions(model, parsed, seed, device, seconds, start, max_error)
 
 
 def merge_settings(config: FilePath | None, settings: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from branchwise.support.errors import InputError
 from branchwise.support.progress import log
 from branchwise.training.identity import Identity, differences
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # a run in format 1 goes on with the split that it began with
 
 _RUN, _MEMBER = "run.json", "member.json"
 _SECONDS_BETWEEN_SAVES = 180
@@ -32,8 +32,15 @@ class Snapshot(NamedTuple):
 class SavedRun:
     """Without a folder it keeps nothing. `earlier_seconds` is the time that the saved work took."""
 
-    def __init__(self, folder: Path | None = None, identity: Identity | None = None, earlier_seconds: float = 0):
+    def __init__(
+        self,
+        folder: Path | None = None,
+        identity: Identity | None = None,
+        earlier_seconds: float = 0,
+        format_version: int = FORMAT_VERSION,
+    ):
         self.folder, self.identity, self.earlier_seconds = folder, identity, earlier_seconds
+        self.format_version = format_version
         self._started = self._saved = time.monotonic()
 
     @classmethod
@@ -54,7 +61,7 @@ class SavedRun:
                 "Give the same data and options to go on with it, or delete that folder to start again."
             )
         log.info("Going on with the run in %s.", folder)
-        return cls(folder, identity, seconds)
+        return cls(folder, identity, seconds, run["format_version"])
 
     @property
     def due(self) -> bool:
@@ -101,7 +108,7 @@ class SavedRun:
             return False
         self._saved = time.monotonic()
         seconds = self.earlier_seconds + self._saved - self._started
-        run = json.dumps({"format_version": FORMAT_VERSION, "identity": self.identity, "seconds": seconds})
+        run = json.dumps({"format_version": self.format_version, "identity": self.identity, "seconds": seconds})
         try:
             if not holds_run(self.folder):
                 with write_atomically(self.folder) as new:

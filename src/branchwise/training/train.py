@@ -3,13 +3,16 @@
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from branchwise.bundle.bundle import Bundle
 from branchwise.bundle.folder import check_target, load_model, read_manifest, save_model
+from branchwise.data.abbreviations_file import read_abbreviations
 from branchwise.data.checks.training import require_trainable
 from branchwise.data.dataset import Dataset
+from branchwise.data.index import read_index
 from branchwise.data.reader import DataReader, FilePath, is_file_path
 from branchwise.labels.taxonomy import Taxonomy
 from branchwise.models.registry import DEFAULT_MODEL
@@ -22,9 +25,10 @@ from branchwise.support.progress import Deadline, format_duration, log
 from branchwise.training.context import RunContext
 from branchwise.training.identity import run_identity
 from branchwise.training.options import TrainOptions, check_train_options, merge_settings
-from branchwise.training.pipeline import help_to_train, run_training
+from branchwise.training.pipeline import find_label_space, help_to_train, run_training
 from branchwise.training.processes import join_processes
 from branchwise.training.saved_run import discard_run, holds_run
+from branchwise.training.warm_start import carry_index
 
 
 def train(
@@ -46,6 +50,9 @@ def train(
     multi_sep: str | None = None,
     inner_labels: str | None = None,
     skip_unknown: bool = False,
+    max_error: float | None = None,
+    index: Any = None,
+    abbreviations: Any = None,
     start_from: FilePath | Classifier | None = None,
     resume: FilePath | bool | None = None,
     output: FilePath | None = None,
@@ -56,9 +63,13 @@ def train(
 
     `texts` is strings, or records or a DataFrame with the `text_columns`. A label is "A > B", a tuple
     ("A", "B") for one path, or a list of either for several paths; a 2-D array or DataFrame of labels has
-    one column per level. Without `labels`, `texts` is a file or a table that has them. `valid` is such a table, or a
+    one column per level. Without `labels`, `texts` is a file or a table that has them, or a list of those.
+    `valid` is such a table, or a
     pair (texts, labels). `taxonomy` is a file or another model's taxonomy. `time_limit` is seconds, or a text such
     as "15m", which is the default under "auto". `start_from` is a model or its folder.
+
+    `max_error` is the rate that you mean to ask for, so that enough rows are set aside to prove it. `index` has texts
+    with settled labels, in the form of `valid`. `abbreviations` is a table with the columns short and long, or a dict.
 
     `resume` names a folder for the run's progress: the same call goes on from what is there, and a finished run
     removes it. With `output`, the model is saved, its progress is kept beside it, and `resume` may be True.
@@ -66,7 +77,9 @@ def train(
     began = time.monotonic()
     if not (is_file_path(resume) or resume is None or (output and isinstance(resume, bool))):
         raise InputError('resume must name a folder for the progress, such as resume="progress".')
-    options = check_train_options(model, merge_settings(config, settings), seed, device, time_limit, start_from)
+    options = check_train_options(
+        model, merge_settings(config, settings), seed, device, time_limit, start_from, max_error
+    )
     reading |= {"text_columns": text_columns, "taxonomy": taxonomy, "taxonomy_columns": taxonomy_columns}
     reader = DataReader(
         path_sep=path_sep, multi_sep=multi_sep, inner_labels=inner_labels, skip_unknown=skip_unknown, **reading
@@ -82,7 +95,7 @@ def train(
                     f"{progress} holds an unfinished run. Give {spell('resume', True)} to go on with it, "
                     f"or {spell('overwrite', True)} to start again."
                 )
-        dataset = read_training_data(reader, texts, labels, groups, valid, options)
+        dataset = read_training_data(reader, texts, labels, groups, valid, options, index, abbreviations)
         if not processes.is_leader:
             help_to_train(dataset, options, run)
             return Classifier(_from_files(processes.broadcast({}), device), saves=False)
@@ -98,13 +111,30 @@ def train(
 
 
 def read_training_data(
-    reader: DataReader, texts: Any, labels: Any, groups: Any, valid: Any, options: TrainOptions
+    reader: DataReader,
+    texts: Any,
+    labels: Any,
+    groups: Any,
+    valid: Any,
+    options: TrainOptions,
+    index: Any = None,
+    abbreviations: Any = None,
 ) -> Dataset:
     start = options.start
     remembered, earlier = (start.options, start.taxonomy) if start else (None, None)
     dataset = reader.read_dataset(texts, labels, groups, valid, reader.options(remembered), earlier)
     require_trainable(dataset, reader.skip_unknown)
-    return dataset
+    reader = replace(reader, sheet=None)  # that is the sheet of the data
+    if abbreviations is not None and index is None and start and start.index:
+        raise InputError(f"The earlier model's index goes with its abbreviations. Give {spell('index')} again too.")
+    expansions, entries = start.abbreviations if start else None, None
+    if abbreviations is not None:
+        expansions = read_abbreviations(reader, abbreviations)
+    if index is not None:
+        entries = read_index(reader, index, dataset.options, find_label_space(dataset, options), expansions)
+    elif start:
+        entries = carry_index(start, dataset.taxonomy)
+    return replace(dataset, index=entries, abbreviations=expansions)
 
 
 def _train_and_save(
@@ -119,7 +149,7 @@ def _train_and_save(
     same_run = resume and read_manifest(output).get("run_digest") == digest(run_identity(dataset, options))
     if same_run and not holds_run(progress):
         log.info("This run has already finished.")
-        run.processes.broadcast(run_identity(dataset, options))
+        run.processes.broadcast((run_identity(dataset, options), False))
         run.processes.broadcast(None)  # there is nothing for the others to train
         return load_model(output, options.device)
     check_target(output, overwrite or same_run)  # it may have been stopped just after saving its model

@@ -6,12 +6,14 @@ import numpy as np
 
 from branchwise.bundle.bundle import Bundle
 from branchwise.data.corpus import Corpus
-from branchwise.data.splitting import Split, split_rows
+from branchwise.data.hashed_labels import HashedLabels
+from branchwise.data.seen_rows import SeenRows
+from branchwise.data.splitting import Split
 from branchwise.decisions.decider import Decider, restore_decider
 from branchwise.labels.space import LabelSpace
-from branchwise.labels.taxonomy import match_nodes
+from branchwise.labels.taxonomy import Taxonomy, format_path, match_nodes, renamed_paths
 from branchwise.models.scorer import WarmStart
-from branchwise.support.errors import format_count
+from branchwise.support.errors import InputError, format_count, format_list, quote
 from branchwise.support.option_names import spell, spell_command
 from branchwise.support.progress import log
 
@@ -26,17 +28,37 @@ def widen_space(earlier: Bundle, space: LabelSpace) -> LabelSpace:
     return LabelSpace(taxonomy, stops=stops | set(space.stops))
 
 
-def continue_split(earlier: Bundle, corpus: Corpus, valid_rows: int) -> Split:
-    """The earlier split, extended: no row that trained any model before this one is held out."""
-    split = split_rows(corpus, earlier.record.split_seed, valid_rows, earlier.trained_on)
+def continue_split(earlier: SeenRows, split: Split, valid_rows: int) -> Split:
+    """Say what the earlier model's rows mean for this split, and give up the proof if they are not known."""
     if earlier.trained_on is not None:
+        if rows := int(earlier.contains(earlier.trained_on, split.corpus).sum()):
+            log.info(
+                "The text or group of %s trained the earlier model, so they are not held out.",
+                format_count(rows, "row"),
+            )
         return split
     log.warning(
         "The earlier model does not say which rows trained it, so held-out scores may flatter this one, and it "
-        f"will promise no error rate until you run {spell_command('calibrate')} on new rows."
+        "will promise no error rate until you run %s on new rows.",
+        spell_command("calibrate"),
     )
-    training = split.training if valid_rows else np.union1d(split.training, split.proof)
-    return replace(split, training=training, proof=split.proof[:0], proof_share=0.0, trained_on=None)
+    training = split.training if valid_rows else np.setdiff1d(np.arange(len(split.corpus)), split.validation)
+    return replace(
+        split, training=training, proof=split.proof[:0], proof_share=0.0, seen=replace(split.seen, trained_on=None)
+    )
+
+
+def carry_index(earlier: Bundle, taxonomy: Taxonomy) -> HashedLabels | None:
+    """The earlier model's index, with its nodes as the new taxonomy names them."""
+    if earlier.index is None:
+        return None
+    index = earlier.index.rename(renamed_paths(earlier.taxonomy, taxonomy))
+    if gone := sorted({path for label in index.labels for path in label} - taxonomy.index.keys()):
+        raise InputError(
+            f"The earlier model's index has labels that the taxonomy now lacks: "
+            f"{format_list([quote(format_path(path), 200) for path in gone], 3)}. Give a new {spell('index')}."
+        )
+    return index
 
 
 def match_earlier_model(earlier: Bundle, corpus: Corpus) -> WarmStart:

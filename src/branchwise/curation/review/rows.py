@@ -1,7 +1,7 @@
 """The rows under review: what the file says of each, what the model says, and which come first."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,14 +13,23 @@ from branchwise.curation.sheet import Column, Sheet
 from branchwise.data.label_reader import LabelReader
 from branchwise.data.label_writer import LabelWriter
 from branchwise.data.options import DataOptions
+from branchwise.data.provenance import (
+    DECIDED_BY,
+    DECIDERS,
+    MACHINES,
+    MODEL,
+    ORIGINAL,
+    PERSON,
+    PROOF,
+    REVIEW,
+    SAMPLED_FOR,
+    UNFAIR_SAMPLES,
+)
 from branchwise.decisions.replies import PredictOptions
 from branchwise.io.writers.destination import Destination
 from branchwise.labels.taxonomy import Label, deepest
 from branchwise.prediction.predict import check_predict_options, predict_texts
 from branchwise.support.progress import progress
-
-DECIDED_BY = "decided_by"
-PERSON, MODEL, ORIGINAL = DECIDERS = ("person", "model", "original")
 
 _CHOICES = 5
 
@@ -33,7 +42,7 @@ class ReviewRows:
         self.writer = LabelWriter(sheet.options, self.space.taxonomy)
         options = replace(check_predict_options(bundle, top_k=_CHOICES, max_error=max_error), claims=True)
         self._answers = store.answers(model_digest, max_error, lambda: self._predict(bundle, options))
-        self._deciders, self._suggested = sheet.added_column(DECIDED_BY), sheet.added_column(SUGGESTED)
+        self._deciders, self._suggested = sheet.corpus.decided_by, sheet.added_column(SUGGESTED)
         self._paths = LabelReader(DataOptions(), self.space.taxonomy)
 
     def answer(self, row: int) -> dict[str, Any]:
@@ -41,7 +50,7 @@ class ReviewRows:
 
     def label(self, row: int) -> Label:
         """The one in the file, unless an earlier export says that a model gave it."""
-        if self._deciders[row] == MODEL:
+        if self._deciders[row] in MACHINES:
             return ()
         return deepest(
             self.writer.reader.read(self.sheet.corpus.written_labels[row], self.sheet.corpus.place(row)).paths
@@ -100,8 +109,22 @@ class ReviewRows:
                 label, decider = (), ""
             labels[row] = self.writer.cells(label, by_id)
             deciders.append(decider)
-        sheet.rewrite(destination, labels, [Column(DECIDED_BY, str, deciders, ("", *DECIDERS))])
+        added = [Column(DECIDED_BY, str, deciders, ("", *DECIDERS))]
+        if any(purposes := self._mark_unfair(deciders, decided.keys())):
+            added.append(Column(SAMPLED_FOR, str, purposes, ("", PROOF, *UNFAIR_SAMPLES)))
+        sheet.rewrite(destination, labels, added)
         return deciders
+
+    def _mark_unfair(self, deciders: list[str], decided: Collection[int]) -> list[str]:
+        """The least sure come first, so the rows that got their first label are no fair sample unless all did."""
+        corpus = self.sheet.corpus
+        all_real = all(
+            decider in {PERSON, ORIGINAL} for decider, text in zip(deciders, corpus.texts, strict=True) if text.strip()
+        )
+        return [
+            purpose or REVIEW * (row in decided and not all_real and not self.label(row))
+            for row, purpose in enumerate(corpus.sampled_for)
+        ]
 
     def _predict(self, bundle: Bundle, options: PredictOptions) -> Iterator[str]:
         index = self.space.taxonomy.index

@@ -20,11 +20,12 @@ _CELL_BORDER = re.compile(r"[,;\t]")
 
 def summarize(dataset: Dataset) -> dict[str, Any]:
     """A level's rows are those whose label reaches it."""
-    corpus, taxonomy, report = dataset.train, dataset.taxonomy, dataset.reports[0]
+    corpus, taxonomy = dataset.train, dataset.taxonomy
+    reports = dataset.reports if dataset.valid is None else dataset.reports[:-1]
     depths = Counter(max(map(len, label)) for label in corpus.labels)
     lengths = [len(text) for text in corpus.texts] or [0]
     return {
-        "rows": len(corpus) + len(report.textless) + len(report.unknown_lines),
+        "rows": len(corpus) + sum(len(report.textless) + len(report.unknown_lines) for report in reports),
         "nodes": len(taxonomy),
         "depth": taxonomy.depth,
         "multi_path": any(len(label) > 1 for label in corpus.labels),

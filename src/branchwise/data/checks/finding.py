@@ -1,6 +1,6 @@
 """One thing that a check found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from branchwise.io.tables.origin import Places, format_places
@@ -20,7 +20,10 @@ class Finding:
         place = f"\nAt {format_places(self.places)}." if any(self.places.values()) else ""
         return f"{self.message}{place}\n{self.remedy}"
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """One for each table that it is about."""
         described = {"kind": self.kind, "serious": self.serious, "message": self.message, "remedy": self.remedy}
-        [(origin, lines)] = self.places.items()
-        return described | {"file": origin.name, "lines": list(lines), "text": str(self)}
+        return [
+            described | {"file": origin.name, "lines": list(lines), "text": str(replace(self, places={origin: lines}))}
+            for origin, lines in self.places.items()
+        ]

@@ -9,10 +9,11 @@ from branchwise.data.checks.finding import Finding
 from branchwise.data.checks.similar import similar_pairs
 from branchwise.data.corpus import Corpus
 from branchwise.data.dataset import Dataset
+from branchwise.data.hashing import wording
 from branchwise.labels.taxonomy import format_label
 from branchwise.support.errors import format_count, format_list, quote
 from branchwise.support.option_names import spell
-from branchwise.support.spelling import fold_spelling, wording
+from branchwise.support.spelling import fold_spelling
 
 _SERIOUS_CONFLICTS, _SERIOUS_NEAR = 0.01, 0.1  # shares of the rows
 

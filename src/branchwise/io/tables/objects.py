@@ -1,6 +1,6 @@
 """Python's lists, arrays, records and DataFrames as tables."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -28,8 +28,13 @@ def text_rows(texts: Any, columns: Sequence[str], name: str = "texts") -> list[t
     return rows
 
 
-def labelled_table(texts: Any, labels: Any, groups: Any, columns: Sequence[str], name: str) -> Table:
-    """Texts, labels and groups that are given apart. A DataFrame or 2-D array of labels has one column per level."""
+def labelled_table(
+    texts: Any, labels: Any, groups: Any, columns: Sequence[str], name: str, kept: Collection[str] = ()
+) -> Table:
+    """Texts, labels and groups that are given apart. A DataFrame or 2-D array of labels has one column per level.
+
+    A DataFrame of texts brings along those of its columns that are to be `kept`.
+    """
     rows = text_rows(texts, columns)
     if hasattr(labels, "columns") or getattr(labels, "ndim", 1) == 2:
         levels = [labels[column] for column in labels.columns] if hasattr(labels, "columns") else labels.T
@@ -39,6 +44,9 @@ def labelled_table(texts: Any, labels: Any, groups: Any, columns: Sequence[str],
     for kind, values in others.items():
         if len(values) != len(rows):
             raise InputError(f"There are {len(rows):,} texts but {len(values):,} {kind}s. Give one for each text.")
+    others |= {
+        key: list(texts[key]) for key in getattr(texts, "columns", ()) if str(key) in kept and key not in columns
+    }
     width = len(columns)
     rows = [cells if len(cells) == width else (join_columns(cells), *[""] * (width - 1)) for cells in rows]
     table_rows = map(Row, count(), ([*cells, *rest] for cells, *rest in zip(rows, *others.values(), strict=True)))

@@ -16,14 +16,14 @@ class Origin:
     def at(self, line: int) -> str:
         return f"{self.name}, {self.unit} {line}"
 
-    def lines(self, lines: Sequence[int], count: int | None = None) -> str:
+    def lines(self, lines: Sequence[int], count: int | None = None, limit: int = 10) -> str:
         """`count` is the whole number, when `lines` holds only the first."""
         more = "" if count is None or count <= len(lines) else f" and more, {format_count(count, self.unit)} in all"
-        return f"{self.name}, {self.unit}{'s' * (len(lines) > 1)} {format_list(lines)}{more}"
+        return f"{self.name}, {self.unit}{'s' * (len(lines) > 1)} {format_list(lines, limit)}{more}"
 
 
 Places = Mapping[Origin, Sequence[int]]  # the lines of some rows, by their table
 
 
-def format_places(places: Places) -> str:
-    return "; ".join(origin.lines(lines) for origin, lines in places.items() if lines)
+def format_places(places: Places, limit: int = 10) -> str:
+    return "; ".join(origin.lines(lines, limit=limit) for origin, lines in places.items() if lines)

@@ -1,6 +1,6 @@
 """A table, where it comes from, and how its header is recognised."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -59,6 +59,17 @@ class Table:
         }
         return replace(self, roles={**self.roles, **roles, **({TEXT: [0]} if self.plain else {})})
 
+    def without_columns(self, numbers: Collection[int]) -> "Table":
+        """None of them may have a role."""
+        kept = [number for number in range(len(self.columns)) if number not in numbers]
+        return replace(
+            self,
+            columns=[self.columns[number] for number in kept],
+            rows=(Row(row.line, [cell for n, cell in enumerate(row.cells) if n not in numbers]) for row in self.rows),
+            arrow_types=self.arrow_types and [self.arrow_types[number] for number in kept],
+            roles={role: list(map(kept.index, columns)) for role, columns in self.roles.items()},
+        )
+
     def cells(self, row: Row, role: str) -> list[Any]:
         return [row.cells[number] for number in self.roles.get(role, ())]
 
@@ -89,6 +100,10 @@ class RequiredColumns:
     def missing(self, name: str, columns: Sequence[str]) -> InputError:
         option, column = self._lacking(columns)[0]
         guess = nearest(column, columns)
+        if not option:  # the name is fixed
+            return InputError(
+                f"{name} has no column {quote(column)}. Its columns are: {column_list(columns)}. Rename one."
+            )
         return InputError(
             f"{name} has no column {quote(column)}. Its columns are: {column_list(columns)}.\n"
             + (

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from branchwise.data.corpus import Corpus
 from branchwise.decisions.probabilities import softmax
 from branchwise.labels.space import Targets
 from branchwise.models.bag.settings import Settings
@@ -26,10 +27,11 @@ class Weights(NamedTuple):
 
 
 def train_weights(
-    weights: Weights, vectors: sparse.csr_array, targets: Targets, settings: Settings, seed: int, deadline: Deadline
+    weights: Weights, vectors: sparse.csr_array, corpus: Corpus, settings: Settings, seed: int, deadline: Deadline
 ) -> None:
     """In place. The rates fall to zero by the last epoch or by the deadline, whichever comes first."""
     assert settings.epochs
+    targets = corpus.targets
     rng, per_epoch = np.random.default_rng(seed), math.ceil(len(targets) / BATCH)
     epochs = (np.array_split(rng.permutation(len(targets)), per_epoch) for _ in range(settings.epochs))
     mean, square = np.zeros_like(weights.nodes), np.zeros_like(weights.nodes)
@@ -47,6 +49,7 @@ def train_weights(
             )
             hidden = np.column_stack([batch @ used_weights * kept, np.ones(len(rows), dtype=np.float32)])
             slopes = score_gradients(hidden @ weights.nodes, targets[rows], settings.label_smoothing)
+            slopes *= corpus.weights[rows, None]
             used_weights -= batch.T @ (slopes @ weights.nodes[:-1].T * kept * (settings.ngram_lr * (1 - schedule.done)))
             weights.ngrams[used] = used_weights
             gradient = hidden.T @ slopes

@@ -54,7 +54,7 @@ class BagScorer(Scorer):
         train_weights(
             self.weights,
             self.tfidf.vectors(corpus.texts),
-            corpus.targets,
+            corpus,
             self.settings,
             context.seed,
             context.deadline,

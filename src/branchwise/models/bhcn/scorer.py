@@ -13,6 +13,7 @@ import torch.nn.functional as F
 from safetensors.torch import load_file, load_model, save_file, save_model
 from torch import Tensor
 
+from branchwise.data.corpus import Corpus
 from branchwise.encoders.devices import choose_device
 from branchwise.encoders.embedding import embed_tokens
 from branchwise.encoders.encoder import copy_encoder, load_encoder, prepare_encoder, save_encoder
@@ -132,7 +133,7 @@ class BhcnScorer(NetworkScorer):
         corpus = context.training.with_node_names() if settings.node_names else context.training
         tokens = self.reader.ids(corpus.texts)
         if settings.head_epochs:
-            yield self._head_stage(tokens, corpus.targets, context.seed)
+            yield self._head_stage(tokens, corpus, context.seed)
 
         def losses(batch: Batch) -> dict[str, Tensor]:
             return self._losses(network(*self.drop_tokens(tokens, batch)), corpus.targets[batch.rows])
@@ -142,9 +143,11 @@ class BhcnScorer(NetworkScorer):
             "classifier_lr": (settings.classifier_lr, trained_parameters(network.head)),
         }
         lengths = np.array([len(ids) for ids in tokens])
-        yield Stage("Training", network, rates, losses, lengths, settings.epochs, settings.train_minibatch_size)
+        yield Stage(
+            "Training", network, rates, losses, lengths, corpus.weights, settings.epochs, settings.train_minibatch_size
+        )
 
-    def _head_stage(self, tokens: list[np.ndarray], targets: Targets, seed: int) -> Stage:
+    def _head_stage(self, tokens: list[np.ndarray], corpus: Corpus, seed: int) -> Stage:
         """The head alone, on vectors computed once: an untrained head's gradients would damage the encoder."""
         chosen = np.random.default_rng(seed).permutation(len(tokens))[:_HEAD_ROWS]
         head, settings = self.network.head, self.settings
@@ -152,8 +155,9 @@ class BhcnScorer(NetworkScorer):
             "Training the head",
             head,
             {"head_lr": (settings.head_lr, trained_parameters(head))},
-            lambda batch: self._losses(head(batch.cached), targets[chosen[batch.rows]]),
+            lambda batch: self._losses(head(batch.cached), corpus.targets[chosen[batch.rows]]),
             np.ones(len(chosen)),
+            corpus.weights[chosen],
             settings.head_epochs,
             _HEAD_BATCH,
             final=False,

@@ -60,11 +60,8 @@ class HiDilatedScorer(NetworkScorer):
         assert settings.max_len and settings.train_minibatch_size
         refuse_large_head(len(space.tree), settings)
         torch.manual_seed(context.seed)
-        tokenizer, table, unknown_id = tokenizer_and_table(
-            settings.embeddings, [*context.training.texts, *_names(space)]
-        )
+        tokenizer, table, _ = tokenizer_and_table(settings.embeddings, [*context.training.texts, *_names(space)])
         reader = TokenReader(tokenizer, settings.max_len, framed=False)
-        reader.warn_of_unknown_tokens(context.training.texts, unknown_id, "embeddings")
         settings = settings.with_defaults(
             epochs=_epochs(reader.ids(context.training.texts), settings.train_minibatch_size)
         )
@@ -134,7 +131,16 @@ class HiDilatedScorer(NetworkScorer):
 
         rates = {"lr": (settings.lr, others), "embedding_lr": (settings.embedding_lr, tables)}
         lengths = np.array([len(ids) for ids in tokens])
-        yield Stage("Training", objective, rates, losses, lengths, settings.epochs, settings.train_minibatch_size)
+        yield Stage(
+            "Training",
+            objective,
+            rates,
+            losses,
+            lengths,
+            corpus.weights,
+            settings.epochs,
+            settings.train_minibatch_size,
+        )
 
     @torch.inference_mode()
     def diagnostics(self, rows: Corpus, rng: np.random.Generator) -> dict[str, float]:

@@ -9,6 +9,7 @@ import torch
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 from torch import Tensor
 
+from branchwise.encoders.language import warn_of_foreign_language
 from branchwise.encoders.pretrained import fetch_encoder
 from branchwise.models.hidilated.vector_file import is_vector_file, read_vectors
 
@@ -42,6 +43,7 @@ def _from_file(path: Path, texts: Sequence[str]) -> tuple[Tokenizer, Tensor, int
 
 def _from_encoder(name: str, texts: Sequence[str]) -> tuple[Tokenizer, Tensor, int | None]:
     encoder, wrapper = fetch_encoder(name, "embeddings")
+    warn_of_foreign_language(wrapper, texts, "embeddings")
     tokenizer = wrapper.backend_tokenizer
     table = encoder.get_input_embeddings().weight.detach()[: tokenizer.get_vocab_size()]
     if isinstance(tokenizer.model, models.WordPiece):

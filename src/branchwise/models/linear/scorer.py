@@ -83,7 +83,7 @@ class LinearScorer(Scorer):
             corpus.targets.positive.tocsc()[:, solved],
             corpus.targets.unknown.tocsc()[:, solved],
             prior=prior and prior.columns(solved),
-            c=settings.c,
+            c=settings.c if corpus.is_real.all() else settings.c * corpus.weights,
             epochs=settings.epochs,
             prune=settings.prune,
             seed=context.seed,

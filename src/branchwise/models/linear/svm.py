@@ -30,7 +30,7 @@ def fit_svms(
     unknown: sparse.csc_array,
     *,
     prior: Prior | None = None,
-    c: float,
+    c: float | np.ndarray,
     epochs: int,
     prune: float,
     seed: int,
@@ -38,7 +38,7 @@ def fit_svms(
 ) -> tuple[sparse.csr_array, np.ndarray]:
     """Weights (features, nodes), without those smaller than `prune`, and biases (nodes,).
 
-    Shapes: vectors is (rows, features); positive and unknown are (rows, nodes).
+    Shapes: vectors is (rows, features); positive and unknown are (rows, nodes); c may be (rows,).
     """
     (rows, nodes), features = positive.shape, vectors.shape[1]
     # Most features occur in one row. They only add to that row's own margin, so they need no dense weights.

@@ -44,6 +44,7 @@ class Stage:
     rates: dict[str, tuple[float, list[nn.Parameter]]]  # by the name of the setting
     losses: Callable[[Batch], dict[str, Tensor]]
     lengths: np.ndarray  # tokens in each row
+    weights: np.ndarray  # of each row's loss
     epochs: int
     batch_size: int
     final: bool = True  # only the final stage is watched on validation rows

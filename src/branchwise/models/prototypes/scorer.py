@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 from scipy import sparse
 from torch import Tensor, nn
 
+from branchwise.data.corpus import Corpus
 from branchwise.encoders.devices import choose_device
 from branchwise.encoders.embedding import embed_tokens
 from branchwise.encoders.encoder import copy_encoder, encode_batch, load_encoder, prepare_encoder, save_encoder
@@ -51,6 +52,8 @@ class Prototypes(nn.Module):
 
 class PrototypeScorer(NetworkScorer):
     network: Prototypes
+    _vectors: dict[str, np.ndarray] | None = None  # by text, while they will be needed again
+    _named: np.ndarray | float = 0.0  # what the names add to each direction
 
     def __init__(self, settings: Settings, reader: TokenReader, encoder: Any, space: LabelSpace, device: str) -> None:
         super().__init__(settings, space, reader, Prototypes(encoder, len(space.tree), settings), choose_device(device))
@@ -82,7 +85,10 @@ class PrototypeScorer(NetworkScorer):
         save_file({name: tensor.cpu() for name, tensor in self.network.named_buffers(recurse=False)}, folder / _FILE)
 
     def node_scores(self, output: Tensor) -> Tensor:
-        cosines = F.normalize(output - self.network.centre) @ self.network.directions.T
+        return self._score_vectors(output - self.network.centre, self.network.directions)
+
+    def _score_vectors(self, centred: Tensor, directions: Tensor) -> Tensor:
+        cosines = F.normalize(centred) @ directions.T
         if self.space.multi_path:  # a mixed parent's direction is near none of its rows, and would cap its children
             for level in reversed(self.space.tree.levels[1:]):
                 parents = self.tensor(self.space.tree.parent[level]).expand(cosines.shape[0], -1)
@@ -92,13 +98,10 @@ class PrototypeScorer(NetworkScorer):
     def stages(self, context: FitContext) -> Iterator[Stage]:
         """There are none: the directions are set here. An earlier one counts for as many rows as made it."""
         rng, corpus, network = np.random.default_rng(context.seed), context.training, self.network
-        names, marks = _describe_nodes(self.space)
-        named = 0.0
-        if self.settings.node_names and names:
-            for_names = Deadline(context.deadline.seconds_left() / 2)
-            named = self.settings.name_weight * self._centred_sums("names", names, marks, rng, for_names)[0]
+        self._vectors = {} if context.folds else None
+        named = self._named = self._sum_names(rng, Deadline(context.deadline.seconds_left() / 2))
         centre = network.centre.cpu().numpy() if context.start else None
-        sums, centre = self._centred_sums("texts", corpus.texts, corpus.targets.positive, rng, context.deadline, centre)
+        sums, centre = self._centred_sums("texts", corpus.texts, _weighted_marks(corpus), rng, context.deadline, centre)
         directions = F.normalize(self.tensor(sums + named), eps=1e-3)  # rounding is no direction
         if context.start:
             now, before = (self.tensor(rows)[:, None] for rows in (corpus.targets.counts(), context.start.rows))
@@ -106,6 +109,33 @@ class PrototypeScorer(NetworkScorer):
         network.centre.copy_(self.tensor(centre))
         network.directions.copy_(directions)
         return iter(())
+
+    @torch.no_grad()
+    def score_out_of_fold(self, context: FitContext) -> np.ndarray:
+        """The encoder is frozen, so the vectors of training serve every fold."""
+        corpus, marks = context.training, _weighted_marks(context.training)
+        vectors, scores = self._embed(corpus.texts), np.empty(marks.shape, dtype=np.float32)
+        for fold in context.folds:
+            others = np.setdiff1d(np.arange(len(corpus)), fold)
+            centre = vectors[others].mean(axis=0)
+            sums = marks[others].T @ (vectors[others] - centre)
+            directions = F.normalize(self.tensor(sums + self._named), eps=1e-3)
+            scores[fold] = self._score_vectors(self.tensor(vectors[fold] - centre), directions).cpu().numpy()
+        self._vectors = None
+        return scores
+
+    def _sum_names(self, rng: np.random.Generator, deadline: Deadline) -> np.ndarray | float:
+        names, marks = _describe_nodes(self.space)
+        if not (self.settings.node_names and names):
+            return 0.0
+        return self.settings.name_weight * self._centred_sums("names", names, marks, rng, deadline)[0]
+
+    def _embed(self, texts: list[str]) -> np.ndarray:
+        known = {} if self._vectors is None else self._vectors
+        if new := [text for text in texts if text not in known]:
+            vectors = embed_tokens(self.network.encoder, self.settings, self.reader.ids(new))
+            known |= zip(new, to_unit_length(vectors), strict=True)
+        return np.stack([known[text] for text in texts])
 
     def _centred_sums(
         self,
@@ -122,8 +152,7 @@ class PrototypeScorer(NetworkScorer):
         with progress(f"Reading the {kind}") as report:
             while read < len(texts) and (not read or deadline.seconds_left() > 0):
                 chunk = order[read : read + _CHUNK]
-                tokens, chunk_marks = self.reader.ids([texts[row] for row in chunk]), marks[chunk]
-                vectors = to_unit_length(embed_tokens(self.network.encoder, self.settings, tokens))
+                vectors, chunk_marks = self._embed([texts[row] for row in chunk]), marks[chunk]
                 nodes = np.unique(chunk_marks.indices)
                 sums[nodes] += chunk_marks[:, nodes].T @ vectors
                 total += vectors.sum(axis=0)
@@ -143,3 +172,7 @@ def _describe_nodes(space: LabelSpace) -> tuple[list[str], sparse.csr_array]:
     ]
     nodes = [node for node, text in enumerate(texts) if text]
     return [texts[node] for node in nodes], sparse.eye_array(len(texts), dtype=bool, format="csr")[nodes]
+
+
+def _weighted_marks(corpus: Corpus) -> sparse.csr_array:
+    return sparse.csr_array(corpus.targets.positive * corpus.weights[:, None])

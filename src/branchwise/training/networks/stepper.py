@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import torch
@@ -43,11 +43,12 @@ class Stepper:
         self.stage.module.train()
         self.optimizer.zero_grad()
         with explain_out_of_memory("micro_batch_size", size):
-            for start in range(0, len(local_rows), size):
-                part = local_rows[start : start + size]
+            for part, weight in self._divide(local_rows, size):
                 batch = Batch(part, seed, None if self.cached is None else self.cached[part])
                 with training_precision(self.scorer.device, self.settings.precision):
-                    terms = {name: term * len(part) / len(rows) for name, term in self.stage.losses(batch).items()}
+                    terms = {
+                        name: term * weight * len(part) / len(rows) for name, term in self.stage.losses(batch).items()
+                    }
                 torch.stack([term.float() for term in terms.values()]).sum().backward()
                 values.update({name: term.item() for name, term in terms.items()})
             self.processes.sum_gradients(list(self.trained.values()))
@@ -57,6 +58,13 @@ class Stepper:
                 group["lr"] = group["peak_lr"] * rate
             self.optimizer.step()
         return dict(values)
+
+    def _divide(self, rows: np.ndarray, size: int) -> Iterator[tuple[np.ndarray, float]]:
+        """Into passes whose rows have the same weight."""
+        weights = self.stage.weights[rows]
+        for weight in np.unique(weights).tolist():
+            alike = rows[weights == weight]
+            yield from ((alike[start : start + size], weight) for start in range(0, len(alike), size))
 
     def require_finite(self, loss: float, step: int) -> None:
         if not math.isfinite(loss):

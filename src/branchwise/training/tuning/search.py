@@ -43,7 +43,7 @@ class Search:
         ranges = {name: optuna.distributions.distribution_to_json(values) for name, values in space.ranges.items()}
         self.name = f"{options.model}-{digest([run_identity(dataset, self._trial_options({})), ranges])[:12]}"
         check_target(output, overwrite or self._saved_trial() is not None)
-        if not len(split_dataset(dataset, options).validation):
+        if not len(split_dataset(dataset, options)[1].validation):
             raise InputError(
                 f"Trials are compared on held-out rows, and there are none. Give more rows, or {spell('valid')}."
             )
