@@ -3,30 +3,11 @@
 import logging
 import random
 import statistics
-from unittest.mock import patch
 
-import numpy as np
-import torch
-from measuring import parser, read, report
+from measuring import parser, read, remember_vectors, report
 
 import branchwise
-from branchwise.encoders.encoder import encode_batch
 from branchwise.encoders.language import choose_encoder
-
-
-def remember_vectors() -> None:
-    """The encoder is frozen, so a text has the same vector in every draw. This only saves time."""
-    known = {}
-
-    def encode(encoder, settings, ids, mask):
-        keys = [(settings.encoder, tuple(row[real].tolist())) for row, real in zip(ids, mask, strict=True)]
-        if new := [row for row, key in enumerate(keys) if key not in known]:
-            vectors = encode_batch(encoder, settings, ids[new], mask[new]).numpy()
-            known.update(zip([keys[row] for row in new], vectors, strict=True))
-        return torch.from_numpy(np.stack([known[key] for key in keys]))
-
-    for module in ("encoders.embedding", "models.prototypes.scorer"):
-        patch(f"branchwise.{module}.encode_batch", encode).start()
 
 
 def main() -> None:
@@ -37,7 +18,6 @@ def main() -> None:
     arguments.add_argument("--test-rows", type=int, default=1500, help="a random part of test.csv")
     given = arguments.parse_args()
     logging.disable(logging.WARNING)
-    remember_vectors()
     for name in given.names:
         train, test = (read(given.data / name / f"{part}.csv") for part in ("train", "test"))
         scored = random.Random(0).sample(range(len(test.texts)), min(given.test_rows, len(test.texts)))
@@ -61,4 +41,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with remember_vectors():
+        main()

@@ -6,9 +6,14 @@ import json
 import logging
 import resource
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -51,3 +56,25 @@ def peak_gib(usage: resource.struct_rusage | None = None) -> float:
 def report(**figures: object) -> None:
     rounded = {name: round(value, 2) if isinstance(value, float) else value for name, value in figures.items()}
     print(json.dumps(rounded), flush=True)
+
+
+@contextmanager
+def remember_vectors() -> Iterator[None]:
+    """A frozen encoder gives a text the same vector every time, so it is computed once. This only saves time."""
+    import torch
+
+    from branchwise.encoders.encoder import encode_batch
+
+    known = {}
+
+    def encode(encoder, settings, ids, mask):
+        keys = [(settings.encoder, tuple(row[real].tolist())) for row, real in zip(ids, mask, strict=True)]
+        if new := [row for row, key in enumerate(keys) if key not in known]:
+            vectors = encode_batch(encoder, settings, ids[new], mask[new]).numpy()
+            known.update(zip([keys[row] for row in new], vectors, strict=True))
+        return torch.from_numpy(np.stack([known[key] for key in keys]))
+
+    with ExitStack() as stack:
+        for module in ("encoders.embedding", "models.prototypes.scorer", "models.matcher.scorer"):
+            stack.enter_context(patch(f"branchwise.{module}.encode_batch", encode))
+        yield

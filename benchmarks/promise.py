@@ -122,8 +122,9 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("kinds", nargs="*", default=list(KINDS), help=", ".join(KINDS))
     arguments.add_argument("--draws", type=int, default=200)
+    arguments.add_argument("--processes", type=int, help="by default, one for each core")
     given = arguments.parse_args()
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(given.processes) as pool:
         for name in given.kinds:
             rate = RATES.get(name, 0.05)
             errors, shares = zip(

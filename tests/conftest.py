@@ -102,6 +102,7 @@ def tiny(tiny_encoder, knowing_encoder):
         "linear": {},
         "bag": {"width": 16},
         "prototypes": {"encoder": knowing_encoder, "pooling": "mean", "precision": "fp32"},
+        "matcher": {"encoder": knowing_encoder, "pooling": "mean", "precision": "fp32"},
         "bhcn": network | {"encoder": tiny_encoder, "pooling": "mean", "encoder_lr": 5e-3, "classifier_lr": 1e-2},
         "hidilated": network | {"embeddings": tiny_encoder, "hidden_size": 32, "text_size": 32, "bottleneck": 16},
     }

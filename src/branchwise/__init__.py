@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from branchwise.curation.audit import audit
     from branchwise.curation.check import check
+    from branchwise.curation.llm.label import label
+    from branchwise.curation.mapping.propose import map_taxonomies
     from branchwise.curation.migrate import migrate
     from branchwise.curation.sample import sample
     from branchwise.decisions.answers import Answer, Prediction
@@ -27,7 +29,9 @@ __all__ = [
     "check",
     "export",
     "from_checkpoint",
+    "label",
     "load",
+    "map_taxonomies",
     "migrate",
     "sample",
     "train",
@@ -48,6 +52,8 @@ _MODULES = {
     "load": "prediction.classifier",
     "migrate": "curation.migrate",
     "sample": "curation.sample",
+    "label": "curation.llm.label",
+    "map_taxonomies": "curation.mapping.propose",
     "train": "training.train",
     "tune": "training.tuning.tune",
 }

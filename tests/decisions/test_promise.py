@@ -48,7 +48,7 @@ def common_repeats(rng):
         def common(label):
             return f"{label[-2:]} other", label if rng.random() < 0.7 else rng.choice(CLASSES)
 
-        return [common(rng.choice(CLASSES)) if rng.random() < 0.5 else make_row(rng) for _ in range(count)]
+        return [common(rng.choice(CLASSES)) if rng.random() < 0.5 else make_row(rng, 0.03) for _ in range(count)]
 
     return train(rows(4000)), rows(1000)
 

@@ -63,6 +63,7 @@ def train(tmp_path_factory):
     encoder = {"encoder": str(folder), "pooling": "mean", "precision": "fp32"}
     settings = {
         "prototypes": encoder,
+        "matcher": encoder,
         "bhcn": encoder | {"epochs": 2},
         "hidilated": {"embeddings": str(folder), "hidden_size": 32, "text_size": 32, "epochs": 3, "precision": "fp32"},
     }

@@ -135,7 +135,7 @@ def test_several_files_train_as_one_whatever_their_column_order(cli, linear):
 
 
 @pytest.mark.parametrize(
-    ("column", "value"), [("decided_by", "model"), ("Decided_By", " LLM"), ("sampled_for", "learning")]
+    ("column", "value"), [("decided_by", "model"), ("Decided By", " LLM"), ("sampled_for", "learning")]
 )
 def test_rows_that_a_model_labelled_or_picked_train_and_never_prove(cli, linear, column, value):
     texts, labels = noisy_shop(3000)

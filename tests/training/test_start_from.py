@@ -15,6 +15,7 @@ from branchwise.labels.taxonomy import Node, Taxonomy, match_nodes
 from branchwise.models.registry import MODELS
 
 STILL = {
+    "matcher": {},
     "linear": {"c": 1e-9},
     "bag": {"ngram_lr": 1e-12, "node_lr": 1e-12},
     "prototypes": {},
@@ -60,7 +61,7 @@ def test_a_new_node_is_learned_and_the_others_stay(earlier):
     np.testing.assert_array_equal(model.predict_proba(texts), before)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", ["bag", "bhcn", "hidilated", "linear", "prototypes"])
 def test_stored_models_go_on_with_their_nodes(name, caplog):
     stored = branchwise.load(ROOT / "tests" / "stored" / "format-1" / name)
     later = branchwise.train(*shop(60, multi_path=stored.multi_path), start_from=stored)

@@ -116,7 +116,7 @@ def _read_folder(folder: Path, device: str) -> Bundle:
         if not (folder / name).is_file() or digest(folder / name) != expected:
             raise _damage_error(folder, f"{name} {'has changed' if (folder / name).exists() else 'is missing'}")
     options, nodes = DataOptions.from_dict(manifest.data_options), json.loads((folder / _TAXONOMY).read_bytes())
-    taxonomy = Taxonomy(Node(tuple(node["path"]), node.get("id"), node.get("description")) for node in nodes)
+    taxonomy = Taxonomy(map(Node.from_dict, nodes))
     stops = [taxonomy[number].path for number in manifest.inner_outcomes]
     space = LabelSpace(taxonomy, multi_path=manifest.multi_path, partial=options.partial, stops=stops)
     members = {}
@@ -126,7 +126,7 @@ def _read_folder(folder: Path, device: str) -> Bundle:
         members[member.model] = entry.scorer_class(member.runtime).load(folder / member.model, settings, space, device)
     decider = restore_decider(space, load_file(folder / _CALIBRATION))
     evidence, rows = load_file(folder / _EVIDENCE), np.array([node["rows"] for node in nodes])
-    if manifest.record.imported and not manifest.record.is_calibrated:
+    if manifest.record.calibrated is False and (manifest.record.imported or not manifest.record.rows.fit):
         log.warning(
             "%s is not calibrated. %s fits its confidences on labelled rows.", folder, spell_command("calibrate")
         )

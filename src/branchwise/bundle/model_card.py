@@ -13,6 +13,11 @@ def render_model_card(bundle: Bundle) -> str:
     manifest, taxonomy, held_out = bundle.manifest(), bundle.taxonomy, bundle.record.held_out
     scores = "The data was too small to hold rows out, so there are no scores and confidences are not calibrated."
     origin = f"from {bundle.record.rows.fit:,} training rows"
+    if not bundle.record.rows.fit:
+        origin, scores = (
+            "from its taxonomy, without labelled rows",
+            "No real labels stand behind it, so it is not calibrated.",
+        )
     if bundle.record.imported:
         origin = "from a checkpoint"
         scores = "It is not calibrated. `branchwise calibrate` fits its confidences on labelled rows."

@@ -15,6 +15,8 @@ from branchwise.cli.check import check
 from branchwise.cli.evaluate import evaluate
 from branchwise.cli.export import export
 from branchwise.cli.importing import import_checkpoint
+from branchwise.cli.label import label
+from branchwise.cli.mapping import map_taxonomies
 from branchwise.cli.migrate import migrate
 from branchwise.cli.predict import predict
 from branchwise.cli.review import review
@@ -24,7 +26,7 @@ from branchwise.cli.taxonomy import taxonomy
 from branchwise.cli.terminal import log_to_standard_error
 from branchwise.cli.train import train
 from branchwise.cli.tune import tune
-from branchwise.support.errors import InputError
+from branchwise.support.errors import InputError, ServiceError
 from branchwise.support.option_names import spelled_as_flags
 from branchwise.support.progress import log
 
@@ -34,6 +36,7 @@ for command in (
     predict,
     evaluate,
     sample,
+    label,
     calibrate,
     check,
     taxonomy,
@@ -45,6 +48,7 @@ for command in (
     migrate,
 ):
     app.command()(command)
+app.command("map")(map_taxonomies)
 app.command("import")(import_checkpoint)
 
 
@@ -70,6 +74,6 @@ def main() -> None:
     with log_to_standard_error(), spelled_as_flags():
         try:
             app(prog_name="branchwise")
-        except InputError as error:
+        except (InputError, ServiceError) as error:
             log.error("%s", error)
-            sys.exit(2)
+            sys.exit(2 if isinstance(error, InputError) else 1)

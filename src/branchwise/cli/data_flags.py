@@ -35,7 +35,11 @@ SheetOption = Annotated[str | None, _option("--sheet", "NAME", "Of a workbook.  
 PathSepOption = Annotated[str | None, _option("--path-sep", "S", "Between the levels in a cell.  [default: >]")]
 TaxonomyColumns = Annotated[
     list[str] | None,
-    _option("--taxonomy-column", "ROLE=COL", "Name a taxonomy table's id, parent, name, path or description column."),
+    _option(
+        "--taxonomy-column",
+        "ROLE=COL",
+        "Name a taxonomy table's id, parent, name, path, description or examples column.",
+    ),
 ]
 
 

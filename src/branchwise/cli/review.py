@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
-from branchwise.cli.data_flags import DataArgument, ModelArgument, with_data_flags
+from branchwise.cli.data_flags import DataArgument, with_data_flags
 
 
 @with_data_flags
 def review(
     reading: dict[str, Any],
-    model: ModelArgument,
+    model: Annotated[Path, Argument(help="The folder that train wrote or, for a mapping, the new taxonomy.")],
     data: DataArgument,
     max_error: Annotated[
         float | None, Option(metavar="0.05", help="Only rows that are not complete at this rate.")

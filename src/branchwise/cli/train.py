@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import branchwise
 from branchwise.cli.data_flags import (
     JsonFlag,
     OutputOption,
     OverwriteFlag,
-    SeveralData,
     ValidOption,
     parse_pairs,
     with_data_flags,
@@ -28,8 +27,14 @@ from branchwise.support.progress import log
 @with_data_flags
 def train(
     reading: dict[str, Any],
-    data: SeveralData,
     output: OutputOption,
+    data: Annotated[
+        list[Path] | None, Argument(help="Tables of labelled rows. With --taxonomy, there may be none.")
+    ] = None,
+    unlabelled: Annotated[Path | None, Option(metavar="FILE", help="Texts like those to be predicted.")] = None,
+    paths: Annotated[
+        str | None, Option(metavar="single|multi", help="For one text.  [default: as the labels show]")
+    ] = None,
     model: Annotated[
         str, Option("--model", metavar="|".join([AUTO, *MODELS]), help="auto blends the others; linear takes seconds.")
     ] = DEFAULT_MODEL,
@@ -52,11 +57,13 @@ def train(
     overwrite: OverwriteFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Train a model on labelled rows."""
+    """Train a model on labelled rows, on a taxonomy and unlabelled texts, or on both."""
     is_leader = os.environ.get("RANK", "0") == "0"  # of several processes, only the first speaks
     log.setLevel(log.level if is_leader else logging.ERROR)
     trained = branchwise.train(
-        data,
+        data or None,
+        unlabelled=unlabelled,
+        paths=paths,
         model=model,
         max_error=max_error,
         index=index,

@@ -1,4 +1,4 @@
-"""`branchwise.sample`: rows to label, drawn so that their labels can prove or check an error rate."""
+"""`branchwise.sample`: rows to label, drawn to prove or check an error rate, or to teach a model."""
 
 import heapq
 import math
@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from branchwise.bundle.bundle import Bundle
+from branchwise.curation.learning_sample import pick_for_learning
 from branchwise.curation.sheet import Column, Records, Sheet
 from branchwise.data.options import DataOptions
-from branchwise.data.provenance import DECIDED_BY, MACHINES, PROOF, SAMPLED_FOR, UNFAIR_SAMPLES
+from branchwise.data.provenance import DECIDED_BY, LEARNING, MACHINES, PROOF, SAMPLED_FOR, UNFAIR_SAMPLES
 from branchwise.data.reader import DataReader, FilePath
 from branchwise.decisions.error_counts import round_up, trials_to_tell
 from branchwise.decisions.provable_rates import check_max_error
@@ -24,13 +25,14 @@ from branchwise.io.writers.destination import Destination
 from branchwise.prediction.classifier import Classifier, bundle_of
 from branchwise.prediction.predict import predict_texts
 from branchwise.support.errors import InputError, format_count, format_list, quote
-from branchwise.support.limits import check_seed
+from branchwise.support.limits import check_count, check_seed
 from branchwise.support.option_names import spell
 from branchwise.support.progress import log
 from branchwise.support.spelling import fold_spelling
 
 _ANSWER_COLUMNS = re.compile(r"predicted(_id)?|confidence(_\d+)?|status|source|alternatives?(_\d+(_id)?)?")
-_USUAL_ROWS = 1000
+_USUAL_ROWS = {PROOF: 1000, LEARNING: 100}
+_ROWS_TO_PICK_FROM = 20_000
 _ROWS_TO_ESTIMATE = 2000
 _LEAST_SHARE = 0.1
 _LEVEL = 0.01  # stricter than the tests that will use the rows, to leave room for bad luck
@@ -51,15 +53,17 @@ def sample(
     """A random sample of the rows of a file or table, in random order, and without any answers of a model.
 
     With `model` and `max_error` in place of `rows`, it works out how many. With `output`, it is written there.
+    For the `purpose` "learning", they are instead the unlabelled rows that would teach `model` most.
     """
-    if purpose != PROOF:
-        raise InputError(f"{spell('purpose')} cannot be {quote(purpose)}. Choose {PROOF}.")
+    if purpose not in {PROOF, LEARNING}:
+        raise InputError(f"{spell('purpose')} cannot be {quote(purpose)}. Choose {PROOF} or {LEARNING}.")
+    if purpose == LEARNING and (model is None or max_error is not None):
+        raise InputError(f"{spell('purpose', LEARNING)} takes {spell('model')}, and not {spell('max_error')}.")
     if max_error is not None and (rows is not None or model is None):
         raise InputError(
             f"Give either {spell('rows')}, or {spell('model')} and {spell('max_error')} to work out how many."
         )
-    if rows is not None and (not isinstance(rows, int | np.integer) or rows < 1):
-        raise InputError(f"{spell('rows')} cannot be {quote(rows)}. Give a whole number from 1 up.")
+    check_count("rows", rows)
     if max_error is not None:
         check_max_error(max_error)
     reader, bundle, rng = (
@@ -70,15 +74,23 @@ def sample(
     destination = Destination.checked(Path(output), None, overwrite, data) if output else None
     options = reader.options(replace(bundle.options, group=None) if bundle else None)
     table = reader.open(data, None, options, labelled=False)
-    drawn = _draw(table, rows or (_USUAL_ROWS if max_error is None else round_up(1000 / max_error)), rng)
+    wanted = rows or _USUAL_ROWS[purpose]
+    most = round_up(1000 / max_error) if max_error else max(wanted, _ROWS_TO_PICK_FROM * (purpose == LEARNING))
+    drawn = _draw(table, most, rng)
     if not drawn:
         raise InputError(f"{table.origin.name} has no row with a text. Check {spell('text_columns')}.")
-    wanted = rows or _USUAL_ROWS
+    if bundle and purpose == LEARNING:
+        drawn = [(row, text) for row, text in drawn if not _has_real_label(table, row)]
+        drawn = [drawn[number] for number in pick_for_learning(bundle, [text for _, text in drawn], wanted)]
+        if not drawn:
+            raise InputError(f"Every row of {table.origin.name} has a label, or has trained the model. Give new texts.")
     if bundle and max_error:
         wanted = _count_needed(bundle, [text for _, text in drawn[:_ROWS_TO_ESTIMATE]], max_error)
     if len(drawn) < wanted:
         log.warning(
-            "%s has only %s with a text, so all are in the sample.", table.origin.name, format_count(len(drawn), "row")
+            "%s has only %s with a text to label, so all are in the sample.",
+            table.origin.name,
+            format_count(len(drawn), "row"),
         )
     sheet = _hide_answers(replace(table, rows=(row for row, _ in drawn[:wanted])), options)
     added = [
@@ -87,11 +99,12 @@ def sample(
     ]
     records = sheet.rewrite(destination, {}, added)
     if output:
-        log.info(
-            "Wrote %s to %s. Label every one: leaving out the hard ones flatters a model.",
-            format_count(len(sheet), "row"),
-            output,
+        advice = (
+            "Label every one: leaving out the hard ones flatters a model."
+            if purpose == PROOF
+            else "The most useful come first."
         )
+        log.info("Wrote %s to %s. %s", format_count(len(sheet), "row"), output, advice)
     return records
 
 
@@ -139,7 +152,15 @@ def _hide_answers(table: Table, options: DataOptions) -> Sheet:
         log.info("The sample is blind, so it lacks the columns %s.", format_list([table.columns[n] for n in hidden]))
     rows = list(table.rows)
     for row in rows:
-        if fold_spelling(cell_text(table.cells(row, DECIDED_BY))) in MACHINES:
+        if _is_by_machine(table, row):
             for number in (*table.roles[LABEL], *table.roles[DECIDED_BY]):
                 row.cells[number] = None
     return Sheet(replace(table, rows=iter(rows)).without_columns(hidden), options)
+
+
+def _is_by_machine(table: Table, row: Row) -> bool:
+    return fold_spelling(cell_text(table.cells(row, DECIDED_BY))) in MACHINES
+
+
+def _has_real_label(table: Table, row: Row) -> bool:
+    return bool(cell_text(table.cells(row, LABEL)).strip()) and not _is_by_machine(table, row)

@@ -92,13 +92,13 @@ class Corpus:
         return self.origins[row].at(self.lines[row])
 
     def with_node_names(self) -> "Corpus":
-        """These rows, and one more for each leaf's name and for its description."""
+        """These rows, and one more for each leaf's name, its description and each of its examples."""
         taxonomy = self.targets.space.taxonomy
         uses = Counter(node.path[-1] for node in taxonomy)
         names = {}
         for node in (taxonomy[leaf] for leaf in np.flatnonzero(taxonomy.is_leaf)):
             name = node.path[-1] if uses[node.path[-1]] == 1 else " ".join(dict.fromkeys(node.path[-2:]))
-            names[node.path] = node_texts(name, node.description)
+            names[node.path] = [*node_texts(name, node.description), *node.examples]
         labels: list[Label] = [(path,) for path, texts in names.items() for _ in texts]
         return concatenate([self, Corpus([text for texts in names.values() for text in texts], labels)])
 

@@ -44,6 +44,7 @@ class Dataset:
     train: Corpus
     valid: Corpus | None
     reports: list[ReadingReport]
+    unlabelled: Sequence[str] = ()
     index: HashedLabels | None = None
     abbreviations: Abbreviations | None = None
 

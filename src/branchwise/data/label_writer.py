@@ -1,5 +1,7 @@
 """Paths as the cells of a label, in a form that reads back as the same paths."""
 
+from collections.abc import Iterable
+
 from branchwise.data.label_reader import LabelReader
 from branchwise.data.options import DataOptions
 from branchwise.data.written_labels import WrittenLabel, label_in
@@ -17,6 +19,11 @@ class LabelWriter:
         assert self.reader.finder
         written = self.reader.split_paths(cell)
         return bool(written and self.reader.finder.by_id(written[0][-1]))
+
+    def writes_ids(self, cells: Iterable[WrittenLabel]) -> bool:
+        """Whether new labels in a column with these cells should be ids: as its first label is, or if it has none."""
+        first = next(filter(self.reader.split_paths, cells), None)
+        return self.options.taxonomy_given if first is None else self.is_by_id(first)
 
     def cells(self, label: Label, by_id: bool) -> tuple[str, ...]:
         """One for a single label column, or else one for each level."""

@@ -1,6 +1,7 @@
 """The way in for data, from a file or from Python objects, under the options that every command shares."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,12 +14,15 @@ from branchwise.data.label_reader import LabelReader
 from branchwise.data.options import DataOptions
 from branchwise.data.provenance import DECIDED_BY, SAMPLED_FOR
 from branchwise.io.added_columns import latest_name
+from branchwise.io.cells import join_columns
 from branchwise.io.tables.objects import frame_table, labelled_table
 from branchwise.io.tables.opening import open_columns
 from branchwise.io.tables.table import GROUP, LABEL, TEXT, Source, Table
 from branchwise.labels.taxonomy import Taxonomy, deepest
 from branchwise.support.errors import InputError, format_count
+from branchwise.support.option_names import spell
 from branchwise.support.progress import log
+from branchwise.support.spelling import fold_spelling
 
 FilePath = str | os.PathLike[str]
 
@@ -100,7 +104,13 @@ class DataReader:
             raise InputError("valid must be a pair: (texts, labels).")
         taxonomy = self.read_taxonomy(options)
         held_out = None if valid is None else self.open(*as_pair(valid), options, name="valid")
-        if labels is None and _is_list_of_tables(data):
+        if data is None and labels is None:
+            if taxonomy is None and earlier is None:
+                raise InputError(
+                    f"Give labelled rows, or a {spell('taxonomy')} to start from its names and descriptions."
+                )
+            tables = []
+        elif labels is None and _is_list_of_tables(data):
             names = [f"data {number}" for number in range(1, len(data) + 1)]
             tables = [self.open(table, None, options, groups, name) for table, name in zip(data, names, strict=True)]
             files = Counter(Path(table).resolve() for table in data if is_file_path(table))
@@ -109,6 +119,14 @@ class DataReader:
         else:
             tables = [self.open(data, labels, options, groups)]
         return build_dataset(tables, held_out, options, taxonomy, earlier)
+
+    def read_texts(self, data: Any, options: DataOptions, name: str) -> list[str]:
+        """The texts that are not empty. A label column is ignored."""
+        table = self.open(data, None, replace(options, group=None), name=name, labelled=False)
+        texts = [text for _, cells in table.rows_with_texts() if (text := join_columns(cells)).strip()]
+        if not texts:
+            raise InputError(f"{table.origin.name} has no row with a text. Check {spell('text_columns')}.")
+        return texts
 
     def read_labelled(
         self, table: Table, options: DataOptions, known: Taxonomy, *, to_prove: bool = False
@@ -168,4 +186,13 @@ def _is_list_of_tables(data: Any) -> bool:
 
 
 def _with_provenance(table: Table) -> Table:
-    return table.with_roles({name: [latest_name(name, table.columns)] for name in (DECIDED_BY, SAMPLED_FOR)})
+    """A spreadsheet's "Decided By" counts too: overlooked, a model's labels would pass for real ones."""
+    roles = {}
+    for name in (DECIDED_BY, SAMPLED_FOR):
+        alike = [
+            column for column in table.columns if re.sub("[ _-]", "", fold_spelling(column)) == name.replace("_", "")
+        ]
+        roles[name] = table.with_roles({name: [latest_name(name, table.columns)]}).roles[name] or list(
+            map(table.columns.index, alike[:1])
+        )
+    return replace(table, roles={**table.roles, **roles})

@@ -102,7 +102,7 @@ def split_rows(
         last_rows = _last_rows_of_classes(corpus.targets, ~sets.sharing_with(proof | validation), validation)
         validation, returned = validation & ~sets.sharing_with(last_rows), len(np.unique(sets.number[last_rows]))
         training = ~sets.sharing_with(proof | validation)
-        if not training.any():  # a few huge groups, all drawn as proof rows
+        if len(corpus) and not training.any():  # a few huge groups, all drawn as proof rows
             training, proof = ~training, training
         chances = np.random.default_rng([earlier.seed, 1]).random(len(corpus))
         drawn = is_new_row & (chances < (validation_share + proof_share) * bool(proof_share))

@@ -166,7 +166,7 @@ def _label_space(classes: PerLevelHierarchy, nodes: Any, partial: bool) -> Label
         log.warning("These classes have no known parent, so they are never the answer: %s.", format_list(lost))
     if not named:
         raise InputError("The hierarchy's classes have no names.")
-    known = {tuple(node["path"]): Node(tuple(node["path"]), node["id"], node.get("description")) for node in nodes}
+    known = {tuple(node["path"]): Node.from_dict(node) for node in nodes}
     taxonomy = Taxonomy(known.get(path, Node(path)) for path in named)
     ended = (path[:-1] for path in paths if path and path[-1] == PADDING and path[:-1] in taxonomy.index)
     return LabelSpace(taxonomy, partial=partial, stops=[p for p in ended if not taxonomy.is_leaf[taxonomy.index[p]]])

@@ -58,12 +58,12 @@ def _convert(name: str, scorer: NetworkScorer, int8: bool) -> OnnxScorer:
     if sum(tensor.nbytes for tensor in scorer.network.state_dict().values()) > 0.99 * _LARGEST_GRAPH:
         raise InputError(f"The weights of {name} are past an ONNX file's limit of 2 GiB. Use a smaller encoder.")
     graph = trace_graph(name, scorer)
-    converted = OnnxScorer(scorer.settings, scorer.space, scorer.reader, graph.SerializeToString())
+    converted = OnnxScorer(scorer.settings, scorer.space, scorer.reader, graph.SerializeToString(), scorer.spelling)
     _require_same_scores(name, scorer, converted)
     if not int8:
         return converted
     quantize(graph)
-    return OnnxScorer(scorer.settings, scorer.space, scorer.reader, graph.SerializeToString())
+    return OnnxScorer(scorer.settings, scorer.space, scorer.reader, graph.SerializeToString(), scorer.spelling)
 
 
 def _require_same_scores(name: str, original: NetworkScorer, converted: OnnxScorer) -> None:
@@ -74,7 +74,11 @@ def _require_same_scores(name: str, original: NetworkScorer, converted: OnnxScor
         ids, mask = pad_tokens(original.reader.ids(texts))
         try:
             scores = converted.batch_scores(ids, mask)
-            problem = "" if np.allclose(scores, original.scores(texts), _TOLERANCE, _TOLERANCE) else "its scores differ"
+            problem = (
+                ""
+                if np.allclose(scores, original.network_scores(texts), _TOLERANCE, _TOLERANCE)
+                else "its scores differ"
+            )
         except Exception as error:  # ONNX Runtime's errors share no base class
             problem = str(error).splitlines()[0]
         if problem:

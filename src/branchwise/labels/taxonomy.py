@@ -1,8 +1,9 @@
 """The tree of categories, as arrays."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -43,15 +44,24 @@ def refuse_deep_path(path: NodePath, place: str = "") -> None:
 
 @dataclass(frozen=True)
 class Node:
-    """One category. Its identity is its whole path."""
+    """One category. Its identity is its whole path. `examples` are texts that belong there, or other names."""
 
     path: NodePath
     id: str | None = None
     description: str | None = None
+    examples: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, object]:
         described = {} if self.description is None else {"description": self.description}
-        return {"path": list(self.path), "id": self.id, **described}
+        return {"path": list(self.path), "id": self.id, **described} | (
+            {"examples": list(self.examples)} if self.examples else {}
+        )
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Node":
+        return cls(
+            tuple(stored["path"]), stored.get("id"), stored.get("description"), tuple(stored.get("examples", ()))
+        )
 
 
 class Taxonomy:

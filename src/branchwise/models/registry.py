@@ -27,6 +27,8 @@ class ModelEntry:
     fewest_rows: int = 0
     most_rows_per_leaf: float = math.inf
     needs_a_network_beside_it: bool = False
+    needs_labels: bool = True
+    replaces: str | None = None  # at a cold start: with unlabelled texts, or when most leaves have no rows
     cross_fits: bool = False  # cheap enough to fit once for each fold, when rows are too few to hold any out
     # What it downloads: the setting that names it. Such a model is a network, which the training loop drives.
     downloads: str | None = None
@@ -60,7 +62,12 @@ def _built_in(folder: str, scorer: str, summary: str, **facts: Any) -> ModelEntr
 
 MODELS = {
     "linear": _built_in(
-        "linear", "LinearScorer", "TF-IDF, and a support vector machine for each node", cross_fits=True, cost=1
+        "linear",
+        "LinearScorer",
+        "TF-IDF, and a support vector machine for each node",
+        needs_labels=False,
+        cross_fits=True,
+        cost=1,
     ),
     "bag": _built_in(
         *("bag", "BagScorer", "a small network over a bag of n-grams"),
@@ -73,6 +80,17 @@ MODELS = {
         *("prototypes", "PrototypeScorer", "a frozen sentence encoder, and one direction for each node"),
         most_rows_per_leaf=20,
         cross_fits=True,
+        downloads="encoder",
+        cost=3,
+        time_shares=(0.7, 0.7),
+        exports_as="onnx",
+    ),
+    "matcher": _built_in(
+        *("matcher", "MatcherScorer", "a frozen sentence encoder, which matches texts with the words of the taxonomy"),
+        most_rows_per_leaf=20,
+        cross_fits=True,
+        needs_labels=False,
+        replaces="prototypes",
         downloads="encoder",
         cost=3,
         time_shares=(0.7, 0.7),

@@ -38,6 +38,12 @@ class FitContext:
     deadline: Deadline = field(default_factory=Deadline)
     start: WarmStart | None = None
     folds: Sequence[np.ndarray] = ()
+    unlabelled: Sequence[str] = ()
+
+    @property
+    def sample_texts(self) -> list[str]:
+        """Texts like those to be predicted or, without any, the names of the nodes."""
+        return [*self.training.texts, *self.unlabelled] or self.training.targets.space.names()
 
 
 class Scorer(ABC):
@@ -52,6 +58,10 @@ class Scorer(ABC):
     def warm_start(self, settings: Any, context: FitContext) -> Self:
         """As `create`, but starting from this scorer's weights for the nodes that `context.start` matches."""
         return self.create(settings, context)
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray | None:
+        """Unit vectors of the texts' meaning, from a model that has a sentence encoder."""
+        return None
 
     def score_out_of_fold(self, context: FitContext) -> np.ndarray:
         """Shape (training rows, tree nodes), from models with this one's settings."""

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import TypeVar
 
-import numpy as np
-
 from branchwise.bundle.bundle import Bundle
 from branchwise.data.abbreviations import expand_all
 from branchwise.data.label_reader import LabelReader
@@ -19,6 +17,7 @@ from branchwise.io.tables.table import LABEL, Row, Table
 from branchwise.labels.taxonomy import Label, deepest, format_path
 from branchwise.prediction.index_answers import look_up_index, reply_from_index
 from branchwise.support.errors import InputError, nearest, quote
+from branchwise.support.limits import check_count
 from branchwise.support.option_names import spell
 from branchwise.support.windows import WINDOW_ROWS, split_into_windows
 
@@ -35,8 +34,7 @@ def check_predict_options(
     max_error: float | None = None,
     under: bool = False,
 ) -> PredictOptions:
-    if top_k is not None and (not isinstance(top_k, int | np.integer) or top_k < 1):
-        raise InputError(f"{spell('top_k')} cannot be {quote(top_k)}. Give a whole number from 1 up.")
+    check_count("top_k", top_k)
     if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"The threshold cannot be {threshold}. Give a probability from 0 to 1.")
     if max_error is None:

@@ -14,6 +14,10 @@ class Unavailable(InputError):
     """One model cannot be built here, though another may be."""
 
 
+class ServiceError(RuntimeError):
+    """Another program, such as a language model's server, has failed."""
+
+
 def quote(value: object, limit: int = 80) -> str:
     """A user's value in quotes, cut to a length that fits in a message."""
     text = str(value)

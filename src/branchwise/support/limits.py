@@ -6,6 +6,7 @@ from typing import Any
 import psutil
 
 from branchwise.support.errors import InputError, Unavailable, quote
+from branchwise.support.option_names import spell
 
 MAX_DEPTH = 32
 MAX_NODES = 200_000
@@ -34,3 +35,8 @@ def check_seed(seed: Any) -> int:
     if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**63:
         raise InputError(f"The seed cannot be {quote(seed)}. Give a whole number from 0 up.")
     return int(seed)
+
+
+def check_count(option: str, count: Any) -> None:
+    if count is not None and (not isinstance(count, Integral) or int(count) < 1):
+        raise InputError(f"{spell(option)} cannot be {quote(count)}. Give a whole number from 1 up.")

@@ -46,3 +46,14 @@ def progress(title: str) -> Iterator[Callable[[float], None]]:
             log.info("%s: %.0f%%, %s left", title, 100 * done, format_duration((now - started) * (1 / done - 1)))
 
     yield report
+
+
+@contextmanager
+def logging_from(level: int) -> Iterator[None]:
+    """Without the lower messages of work that is only a step in something else."""
+    before = log.level
+    log.setLevel(max(before, level))
+    try:
+        yield
+    finally:
+        log.setLevel(before)

@@ -20,7 +20,7 @@ from branchwise.training.options import TrainOptions
 if TYPE_CHECKING:
     from branchwise.models.neural.scorer import NetworkScorer
 
-_FEWEST_ROWS_TO_CROSS_FIT, _MOST_ROWS_TO_CROSS_FIT = 30, 1200
+FEWEST_ROWS_TO_CROSS_FIT, _MOST_ROWS_TO_CROSS_FIT = 30, 1200
 _SECONDS_FOR_A_NETWORK = 20
 _TRAINING_PER_SCORING = 3  # the time that a row takes to train on, against scoring it
 _TIME_FOR_ONE_MODEL, _TIME_FOR_A_BLEND = 0.95, 0.96  # of the time left; the rest goes to calibrating and saving
@@ -33,6 +33,10 @@ def train_members(
     if options.model == AUTO:
         return _Auto(context, options, run, columns).train(rows_to_score)
     name, settings = options.model, options.settings[options.model]
+    if MODELS[name].needs_labels and not len(context.training):
+        raise InputError(f"{spell('model', name)} needs labelled rows. Give some, or leave {spell('model')} out.")
+    if context.unlabelled and not MODELS[name].replaces:
+        log.warning("%s does not use the unlabelled texts.", spell("model", name))
     network = build_network(name, settings, context, columns) if MODELS[name].downloads else None
     context = replace(context, deadline=Deadline(run.deadline.seconds_left() * _TIME_FOR_ONE_MODEL))
     return [train_member(name, settings, network, context, run, rows_to_score)], {}
@@ -43,13 +47,18 @@ class _Auto:
         self.context, self.settings, self.run, self.columns = context, options.settings, run, columns
         self.deadline = Deadline(run.deadline.seconds_left() * _TIME_FOR_A_BLEND)
         self.skipped = {name: reason for name in MODELS if (reason := self._why_unsuited(name))}
+        if context.unlabelled and all(name in self.skipped for name, entry in MODELS.items() if entry.replaces):
+            log.warning("With so many labelled rows, the unlabelled texts would add nothing, so they are not used.")
 
     def train(self, rows_to_score: int) -> tuple[list[Member], dict[str, str]]:
         networks, members = self._build_networks(), list[Member]()
         for name, entry in MODELS.items():
             if entry.needs_a_network_beside_it and not networks and not self.context.start:
                 self.skipped.setdefault(name, "Without the networks, the linear model is delivered alone.")
-        names, long_texts = self._candidates(), not are_short(self.context.training.texts)
+        if not len(self.context.validation) and (alone := [name for name in networks if MODELS[name].replaces]):
+            others = [name for name in self._candidates() if name not in alone]
+            self.skipped |= dict.fromkeys(others, "Without real labels to blend on, the matcher is delivered alone.")
+        names, long_texts = self._candidates(), not are_short(self.context.sample_texts)
         for name in names:
             seconds = self.deadline.seconds_left() - rows_to_score * sum(member.seconds_per_row for member in members)
             # Choosing a blend of n members takes about as long as n squared calibrations of one.
@@ -96,11 +105,16 @@ class _Auto:
     def _why_unsuited(self, name: str) -> str | None:
         if self.context.start:
             return None if name in self.context.start.members else f"The {spell('start_from')} model lacks it."
+        entry, corpus = MODELS[name], self.context.training
+        if entry.replaces and not self._is_cold_start:
+            return "It is for unlabelled texts, or for a taxonomy in which most leaves have no rows."
+        if self._is_cold_start and any(other.replaces == name for other in MODELS.values()):
+            return "The matcher takes its place."
+        if entry.needs_labels and not len(corpus):
+            return "It needs labelled rows."
         if self.context.folds:
-            return (
-                None if MODELS[name].cross_fits else "So few rows are better spent on models that can be cross-fitted."
-            )
-        return MODELS[name].why_unsuited(self.context.training, self.settings[name])
+            return None if entry.cross_fits else "So few rows are better spent on models that can be cross-fitted."
+        return entry.why_unsuited(corpus, self.settings[name])
 
     def _has_time(self, name: str, seconds_left: float) -> bool:
         if not (enough := seconds_left >= 0 or self.run.saved.holds(name)):
@@ -112,10 +126,15 @@ class _Auto:
         self.skipped[name] = reason
 
     @cached_property
+    def _is_cold_start(self) -> bool:
+        targets = self.context.training.targets
+        return bool(self.context.unlabelled) or (targets.counts()[targets.space.leaves] == 0).mean() > 0.5
+
+    @cached_property
     def _encoder(self) -> str:
         from branchwise.encoders.language import choose_encoder  # imports torch
 
-        return choose_encoder(self.context.training.texts)
+        return choose_encoder(self.context.sample_texts)
 
 
 def should_cross_fit(dataset: Dataset, options: TrainOptions) -> bool:
@@ -125,5 +144,5 @@ def should_cross_fit(dataset: Dataset, options: TrainOptions) -> bool:
     given = {flag: set[str]() for flag in (True, False)}
     for name, settings in options.settings.items():
         given[MODELS[name].cross_fits] |= settings.model_fields_set
-    few = dataset.train.is_real.sum() >= _FEWEST_ROWS_TO_CROSS_FIT and len(dataset.train) < _MOST_ROWS_TO_CROSS_FIT
+    few = dataset.train.is_real.sum() >= FEWEST_ROWS_TO_CROSS_FIT and len(dataset.train) < _MOST_ROWS_TO_CROSS_FIT
     return bool(few and given[False] <= given[True])

@@ -1,5 +1,6 @@
 """The stage that chooses the members to keep and fits their decider, and the figures that describe it."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -66,7 +67,15 @@ class Blender:
             for label, hidden in zip(corpus.labels, self.unlearned, strict=True)
         ]
         figures = evaluate_scores(decider, replace(corpus, labels=labels), scores, replies)
-        return figures and figures | {"unknown_labels": {}}
+        assert figures
+        # Out-of-fold errors are not independent, which about doubles the variance of their mean. The two or three rows
+        # of a rare class add to that, since they are right or wrong together.
+        sizes = np.array([min(counts[path] for path in label) for label in corpus.labels])
+        widening = math.sqrt(2 + np.isin(sizes, (2, 3)).sum() / max(1, (sizes > 1).sum()))
+        for name in ("path_accuracy", "micro_f1"):
+            ends = figures[name] + widening * (np.array(figures[f"{name}_interval"]) - figures[name])
+            figures[f"{name}_interval"] = ends.clip(0, 1).tolist()
+        return figures | {"unknown_labels": {}}
 
     def describe(self, member: Member, kept: bool) -> dict[str, Any]:
         """How the member does alone."""

@@ -108,7 +108,7 @@ def _find_used_rows(bundle: Bundle, corpus: Corpus, with_validation: bool) -> np
         validated, proved = positions >= 1 - record.split.choose_share, positions < record.split.promise_share
         if record.calibration_digest:
             validated |= split_positions(corpus, record.seed, 1) >= 0.5
-    only_old = trained.any() and (trained | validated | proved).all() and not (validated | proved).all()
+    only_old = trained.mean() > 0.5 and (trained | validated | proved).all() and not (validated | proved).all()
     if only_old or _digest(corpus) == record.data_digest:
         raise InputError("The model was trained on these rows, so they would make it overconfident. Give new ones.")
     used = trained | (validated & with_validation)

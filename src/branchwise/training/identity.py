@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from branchwise.data.dataset import Dataset
@@ -32,7 +33,7 @@ def run_identity(dataset: Dataset, options: TrainOptions) -> Identity:
         "texts": [corpus.texts for corpus in corpora],
         "labels": [corpus.labels for corpus in corpora],
         "groups": [group for corpus in corpora for group in corpus.groups if group],
-        "taxonomy's nodes": [node.to_dict() for node in dataset.taxonomy],
+        "taxonomy's nodes": [replace(node, examples=()).to_dict() for node in dataset.taxonomy],
         "--start-from models": options.start and options.start.record.to_dict(),
     }
     provenance = [
@@ -40,11 +41,13 @@ def run_identity(dataset: Dataset, options: TrainOptions) -> Identity:
     ]
     optional = {
         "rows that a model labelled or picked": provenance,
+        "unlabelled texts": dataset.unlabelled,
         "index entries": dataset.index and [array.tobytes().hex() for array in dataset.index.arrays("").values()],
         "abbreviations": dataset.abbreviations and dataset.abbreviations.long_by_short,
     }
     contents |= {name: content for name, content in optional.items() if content}
     values |= {"--max-error": options.max_error} if options.max_error else {}
+    values |= {"--paths": options.paths} if options.paths else {}
     return {"values": values, "digests": {name: digest(content) for name, content in contents.items()}}
 
 

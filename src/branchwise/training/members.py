@@ -123,6 +123,8 @@ def _time_scoring(scorer: Scorer, texts: list[str]) -> tuple[Scores, float]:
 
 def _warn_of_cut_columns(name: str, scorer: "NetworkScorer", corpus: Corpus, columns: Sequence[str]) -> None:
     rows = corpus.text_cells[:: max(1, len(corpus) // _SAMPLED_ROWS)]
+    if not rows:
+        return
     reach = np.array(scorer.reader.characters_read([join_columns(cells) for cells in rows]))
     for number, column in enumerate(columns):
         lengths = np.array([len("".join(cells[number : number + 1]).strip()) for cells in rows])

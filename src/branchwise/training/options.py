@@ -34,6 +34,7 @@ class TrainOptions:
     seconds: float | None
     start: Bundle | None = None
     max_error: float | None = None
+    paths: str | None = None
 
 
 def check_train_options(
@@ -44,9 +45,12 @@ def check_train_options(
     time_limit: str | float | None,
     start_from: Any = None,
     max_error: float | None = None,
+    paths: str | None = None,
 ) -> TrainOptions:
     if device not in DEVICES:
         raise InputError(f"There is no device {quote(device)}. Choose one of: {', '.join(DEVICES)}.")
+    if paths not in {None, "single", "multi"}:
+        raise InputError(f"{spell('paths')} cannot be {quote(paths)}. Choose single or multi.")
     seed = check_seed(seed)
     if max_error is not None:
         check_max_error(max_error)
@@ -60,7 +64,7 @@ def check_train_options(
         parsed = _settings_for_warm_start(start, members)
     default = None if model != AUTO else _AUTO_SECONDS_TO_GO_ON if start else _AUTO_SECONDS
     seconds = default if time_limit is None else _parse_seconds(time_limit)
-    return TrainOptions(model, parsed, seed, device, seconds, start, max_error)
+    return TrainOptions(model, parsed, seed, device, seconds, start, max_error, paths)
 
 
 def merge_settings(config: FilePath | None, settings: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -17,13 +17,13 @@ from branchwise.data.seen_rows import SeenRows
 from branchwise.data.splitting import Split, split_into_folds, split_rows
 from branchwise.labels.space import LabelSpace
 from branchwise.labels.taxonomy import renamed_paths
-from branchwise.models.registry import AUTO
+from branchwise.models.registry import AUTO, MODELS
 from branchwise.models.scorer import FitContext
 from branchwise.support.digests import digest
 from branchwise.support.errors import InputError, format_count
-from branchwise.support.option_names import spell
+from branchwise.support.option_names import spell, spell_command
 from branchwise.support.progress import Deadline, log
-from branchwise.training.auto import should_cross_fit, train_members
+from branchwise.training.auto import FEWEST_ROWS_TO_CROSS_FIT, should_cross_fit, train_members
 from branchwise.training.blend import make_blender
 from branchwise.training.context import RunContext
 from branchwise.training.identity import differences, run_identity
@@ -96,12 +96,33 @@ def help_to_train(dataset: Dataset, options: TrainOptions, run: RunContext) -> N
 def find_label_space(dataset: Dataset, options: TrainOptions) -> LabelSpace:
     labels = [label for corpus in dataset.corpora for label in corpus.labels]
     space = LabelSpace.from_labels(dataset.taxonomy, labels, partial=dataset.options.partial)
+    if options.paths == "single" and (space.multi_path or (options.start and options.start.space.multi_path)):
+        places = (
+            corpus.place(row) for corpus in dataset.corpora for row, label in enumerate(corpus.labels) if len(label) > 1
+        )
+        raise InputError(
+            f"{next(places, 'The earlier model')} has several paths. Leave out {spell('paths', 'single')}."
+        )
+    if options.paths == "multi":
+        space = LabelSpace(space.taxonomy, multi_path=True, partial=space.partial)
+    elif not (space.multi_path or space.partial) and _may_end_anywhere(dataset, options):
+        children = np.bincount(space.taxonomy.parent + 1, minlength=len(space.taxonomy) + 1)[1:]
+        space = LabelSpace(
+            space.taxonomy, stops={*space.stops, *(space.taxonomy[node].path for node in np.flatnonzero(children > 1))}
+        )
     space = widen_space(options.start, space) if options.start else space
     if len(space.leaves) < 2:
         raise InputError(
             f"Every row has the same label, so there is nothing to choose between. Check {spell('label_columns')}."
         )
     return space
+
+
+def _may_end_anywhere(dataset: Dataset, options: TrainOptions) -> bool:
+    """Before labels show where answers end, the matcher may give any inner node that has a choice of children."""
+    uses_matcher = options.model == AUTO or MODELS[options.model].replaces
+    few_labels = dataset.train.is_real.sum() < FEWEST_ROWS_TO_CROSS_FIT
+    return bool(uses_matcher and few_labels and (dataset.unlabelled or not len(dataset.train)))
 
 
 def split_dataset(dataset: Dataset, options: TrainOptions, as_released: bool = False) -> tuple[Split, FitContext]:
@@ -124,8 +145,9 @@ def split_dataset(dataset: Dataset, options: TrainOptions, as_released: bool = F
     if folds := folds * (len(folds) > 1):
         validation = training.subset(np.flatnonzero(training.is_real))
     log.info(
-        "Training %s on %s, with %s held out. The taxonomy has %s, and the labels are %s-path.",
+        "Training %s on %s, with %s held out%s. The taxonomy has %s, and the labels are %s-path.",
         *(options.model, format_count(len(training), "row"), f"{len(corpus) - len(training):,}"),
+        f", and on {format_count(len(dataset.unlabelled), 'unlabelled text')}" * bool(dataset.unlabelled),
         *(format_count(len(dataset.taxonomy), "node"), "multi" if space.multi_path else "single"),
     )
     if machine_rows := int((~corpus.is_real).sum()):
@@ -136,7 +158,17 @@ def split_dataset(dataset: Dataset, options: TrainOptions, as_released: bool = F
         )
     if not len(validation):
         log.warning(
-            "No rows can be held out, so confidences are not calibrated. Give more rows, or %s.", spell("valid")
+            "Too few real labels stand behind this model, so its confidences are not calibrated. Draw rows with %s, "
+            "label them with `branchwise review`, and train again.",
+            spell_command("sample"),
         )
     warm_start = match_earlier_model(start, training) if start else None
-    return split, FitContext(training, validation, options.seed, options.device, start=warm_start, folds=folds)
+    return split, FitContext(
+        training,
+        validation,
+        options.seed,
+        options.device,
+        start=warm_start,
+        folds=folds,
+        unlabelled=expand_all(dataset.abbreviations, dataset.unlabelled),
+    )

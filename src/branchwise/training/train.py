@@ -32,7 +32,7 @@ from branchwise.training.warm_start import carry_index
 
 
 def train(
-    texts: Any,
+    texts: Any = None,
     labels: Any = None,
     *,
     model: str = DEFAULT_MODEL,
@@ -51,6 +51,8 @@ def train(
     inner_labels: str | None = None,
     skip_unknown: bool = False,
     max_error: float | None = None,
+    unlabelled: Any = None,
+    paths: str | None = None,
     index: Any = None,
     abbreviations: Any = None,
     start_from: FilePath | Classifier | None = None,
@@ -68,6 +70,9 @@ def train(
     pair (texts, labels). `taxonomy` is a file or another model's taxonomy. `time_limit` is seconds, or a text such
     as "15m", which is the default under "auto". `start_from` is a model or its folder.
 
+    With a `taxonomy`, there may be few labelled rows or none. `unlabelled` is texts like those to be predicted, or a
+    table of them. `paths` is "single" or "multi", and by default as the labels show.
+
     `max_error` is the rate that you mean to ask for, so that enough rows are set aside to prove it. `index` has texts
     with settled labels, in the form of `valid`. `abbreviations` is a table with the columns short and long, or a dict.
 
@@ -78,7 +83,7 @@ def train(
     if not (is_file_path(resume) or resume is None or (output and isinstance(resume, bool))):
         raise InputError('resume must name a folder for the progress, such as resume="progress".')
     options = check_train_options(
-        model, merge_settings(config, settings), seed, device, time_limit, start_from, max_error
+        model, merge_settings(config, settings), seed, device, time_limit, start_from, max_error, paths
     )
     reading |= {"text_columns": text_columns, "taxonomy": taxonomy, "taxonomy_columns": taxonomy_columns}
     reader = DataReader(
@@ -96,6 +101,9 @@ def train(
                     f"or {spell('overwrite', True)} to start again."
                 )
         dataset = read_training_data(reader, texts, labels, groups, valid, options, index, abbreviations)
+        if unlabelled is not None:
+            pool = replace(reader, sheet=None).read_texts(unlabelled, dataset.options, "unlabelled")
+            dataset = replace(dataset, unlabelled=pool)
         if not processes.is_leader:
             help_to_train(dataset, options, run)
             return Classifier(_from_files(processes.broadcast({}), device), saves=False)

@@ -1,7 +1,7 @@
 """The rows under review: what the file says of each, what the model says, and which come first."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,8 @@ from branchwise.data.options import DataOptions
 from branchwise.data.provenance import (
     DECIDED_BY,
     DECIDERS,
+    LEARNING,
+    LLM,
     MACHINES,
     MODEL,
     ORIGINAL,
@@ -74,12 +76,14 @@ class ReviewRows:
         )
 
     def in_order(self) -> list[int]:
-        """An audit keeps its own order, and a migration's open rows come first. Then the least sure."""
+        """An audit or a sample keeps its own order, and a migration's open rows come first. Then the least sure."""
         sheet = self.sheet
         rows = [row for row, text in enumerate(sheet.corpus.texts) if text.strip() and self._deciders[row] != PERSON]
         for row in rows:
             self.label(row)  # a label that cannot be read is reported now, and not in the page
-        if any(sheet.added_column(LABEL_PROBABILITY)):
+        if any(sheet.added_column(LABEL_PROBABILITY)) or (
+            self.max_error is None and {*sheet.corpus.sampled_for} <= {PROOF, LEARNING}
+        ):
             return rows
         flagged = [kind in {GUESSED, UNMAPPED} for kind in sheet.added_column(MIGRATION)]
         keys = {}
@@ -93,13 +97,15 @@ class ReviewRows:
         """Gives who decided each row: nobody, where the model's answer is not complete."""
         sheet, taxonomy = self.sheet, self.space.taxonomy
         decided = {decision.row: decision for decision in self.store.decisions() if decision.nodes}
-        written = next(filter(self.writer.reader.split_paths, sheet.corpus.written_labels), None)
-        by_id = sheet.options.taxonomy_given if written is None else self.writer.is_by_id(written)
+        by_id = self.writer.writes_ids(sheet.corpus.written_labels)
         labels: dict[int, Sequence[str]] = {}
         deciders = []
         for row in range(len(sheet)):
             if row in decided:
                 label, decider = self.chosen(decided[row]), PERSON
+            elif self._deciders[row] == LLM and self.writer.reader.split_paths(sheet.corpus.written_labels[row]):
+                deciders.append(LLM)
+                continue
             elif self.label(row):
                 deciders.append(PERSON if self._deciders[row] == PERSON else ORIGINAL)
                 continue
@@ -109,22 +115,21 @@ class ReviewRows:
                 label, decider = (), ""
             labels[row] = self.writer.cells(label, by_id)
             deciders.append(decider)
-        added = [Column(DECIDED_BY, str, deciders, ("", *DECIDERS))]
-        if any(purposes := self._mark_unfair(deciders, decided.keys())):
-            added.append(Column(SAMPLED_FOR, str, purposes, ("", PROOF, *UNFAIR_SAMPLES)))
-        sheet.rewrite(destination, labels, added)
+        more = self._more_columns(deciders, {row: self.chosen(decision) for row, decision in decided.items()})
+        sheet.rewrite(destination, labels, [Column(DECIDED_BY, str, deciders, ("", *DECIDERS)), *more])
         return deciders
 
-    def _mark_unfair(self, deciders: list[str], decided: Collection[int]) -> list[str]:
+    def _more_columns(self, deciders: list[str], decided: Mapping[int, Label]) -> list[Column]:
         """The least sure come first, so the rows that got their first label are no fair sample unless all did."""
         corpus = self.sheet.corpus
         all_real = all(
             decider in {PERSON, ORIGINAL} for decider, text in zip(deciders, corpus.texts, strict=True) if text.strip()
         )
-        return [
+        purposes = [
             purpose or REVIEW * (row in decided and not all_real and not self.label(row))
             for row, purpose in enumerate(corpus.sampled_for)
         ]
+        return [Column(SAMPLED_FOR, str, purposes, ("", PROOF, *UNFAIR_SAMPLES))] * any(purposes)
 
     def _predict(self, bundle: Bundle, options: PredictOptions) -> Iterator[str]:
         index = self.space.taxonomy.index

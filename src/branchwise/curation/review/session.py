@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from branchwise.curation.review.rows import ReviewRows
-from branchwise.curation.review.similar import SimilarRows
+from branchwise.curation.similar import SimilarRows
 from branchwise.labels.taxonomy import Label, deepest
 from branchwise.support.errors import InputError
 

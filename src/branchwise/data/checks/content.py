@@ -52,8 +52,9 @@ def _thin_classes(dataset: Dataset) -> Iterator[Finding]:
         rows = [row for row, label in enumerate(corpus.labels) if any(path in rare for path in label)]
         message = f"Classes with fewer than {_FEW_ROWS} rows, which a model will seldom get right: {_format(rare)}."
         remedy = "Label more rows for them, or merge them into their parents."
-        yield Finding("rare_classes", len(rows) > _SERIOUS_SHARE * len(corpus), message, remedy, corpus.places(rows))
-    if empty := [path for path in leaves if not counts[path]]:
+        serious = len(rows) > _SERIOUS_SHARE * len(corpus) and 2 * len(counts) > len(leaves)  # at a cold start, all are
+        yield Finding("rare_classes", serious, message, remedy, corpus.places(rows))
+    if dataset.reports and (empty := [path for path in leaves if not counts[path]]):
         message = f"Classes with no rows, which are learned from their names alone: {_format(empty)}."
         remedy = "Label some rows for those that you need."
         yield Finding("empty_classes", False, message, remedy, {dataset.reports[0].origin: []})

@@ -16,6 +16,7 @@ class Concept:
     description: str | None = None
     parents: list[str] = field(default_factory=list)  # keys of other concepts
     line: int | None = None
+    examples: tuple[str, ...] = ()
 
 
 def unfold_concepts(file: str, concepts: Mapping[str, Concept]) -> Taxonomy:
@@ -31,7 +32,7 @@ def unfold_concepts(file: str, concepts: Mapping[str, Concept]) -> Taxonomy:
         for key in children[parent]:
             concept = concepts[key]
             name = concept.name if uses[concept.name] == 1 else f"{concept.name} ({concept.id or key})"
-            yield Node((*path, name), concept.id, concept.description)
+            yield Node((*path, name), concept.id, concept.description, concept.examples)
             yield from below(key, (*path, name))
 
     return Taxonomy(below(None, ()))

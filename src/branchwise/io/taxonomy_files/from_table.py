@@ -1,5 +1,6 @@
 """Taxonomies in tables: by parents, by paths or tiers, or by the codes' prefixes, in that order of trust."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -14,6 +15,7 @@ from branchwise.support.errors import InputError, quote
 from branchwise.support.progress import log
 from branchwise.support.spelling import fold_spelling, tidy
 
+_BETWEEN_EXAMPLES = re.compile(r"[;|\n]")
 _NO_PARENT = {"", "0", "-1", "-", "root", "null", "none"}  # unless a node has that id
 
 
@@ -26,6 +28,11 @@ def table_taxonomy(table: Table, roles: Roles, separator: str) -> Taxonomy:
     def cell(row: Row, role: str) -> str:
         return tidy(cell_text(row.cells[column[role]])) if role in column else ""
 
+    def examples(row: Row) -> tuple[str, ...]:
+        value = row.cells[column["examples"]] if "examples" in column else ""
+        listed = map(cell_text, value) if is_sequence(value) else _BETWEEN_EXAMPLES.split(cell_text(value))
+        return tuple(filter(None, map(tidy, listed)))
+
     def names(row: Row) -> Any:
         if tiers and "path" not in column:
             return [row.cells[number] for number in tiers]
@@ -37,7 +44,12 @@ def table_taxonomy(table: Table, roles: Roles, separator: str) -> Taxonomy:
         nodes = (
             (
                 row.line,
-                Node(tuple(map(cell_text, names(row))), cell(row, "id") or None, cell(row, "description") or None),
+                Node(
+                    tuple(map(cell_text, names(row))),
+                    cell(row, "id") or None,
+                    cell(row, "description") or None,
+                    examples(row),
+                ),
             )
             for row in rows
         )
@@ -54,7 +66,9 @@ def table_taxonomy(table: Table, roles: Roles, separator: str) -> Taxonomy:
             raise InputError(
                 f"{place}: the row has no {'id' if 'id' in column else 'name'}. Give it one, or remove it."
             )
-        concept = concepts.setdefault(key, Concept(name or code, code or None, cell(row, "description") or None))
+        concept = concepts.setdefault(
+            key, Concept(name or code, code or None, cell(row, "description") or None, examples=examples(row))
+        )
         if concept.name != (name or code):
             raise InputError(f"{place}: the id {quote(key)} is also on {table.origin.unit} {concept.line}. Change one.")
         concept.line = concept.line or row.line

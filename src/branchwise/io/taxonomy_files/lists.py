@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from branchwise.io.taxonomy_files.codes import nest_by_prefix
 from branchwise.io.taxonomy_files.concepts import Concept, unfold_concepts
@@ -46,7 +47,7 @@ def from_numbered_nodes(file: str, unit: str, nodes: Iterable[tuple[int, Node]])
             raise InputError(
                 f"{file}, {unit} {number}: the path {quote(format_path(path))} has an empty level. Fill it."
             )
-        if by_path.setdefault(path, Node(path, node.id, node.description)).id != node.id:
+        if by_path.setdefault(path, replace(node, path=path)).id != node.id:
             raise InputError(
                 f"{file}, {unit} {number}: {quote(format_path(path))} is listed before with another id. Rename one."
             )

@@ -17,6 +17,7 @@ _WORDS = {
     "description": {"description", "definition"},
     "name": {"name", "title", "label"},
     "id": _ID_WORDS,
+    "examples": {"examples", "synonyms", "keywords"},
 }
 _TIER = re.compile(r"(?:tier|level)[ _]?(\d+)(?:[ _]name)?")
 
@@ -40,7 +41,11 @@ class Roles:
             for role in ("path", "name")
             for number in by_role.get(role, ())
         )
-        return len(by_role) > 1 or alone or (len(tier_columns(columns)) > 1 and self._wanted.fits(columns))
+        return (
+            len(by_role.keys() - {"examples"}) > 1
+            or alone
+            or (len(tier_columns(columns)) > 1 and self._wanted.fits(columns))
+        )
 
     def missing(self, name: str, columns: Sequence[str]) -> InputError:
         if not self._wanted.fits(columns):
@@ -56,7 +61,7 @@ class Roles:
             bare = [number for number in numbers if _words(columns[number]) <= _WORDS[role]]
             coded = [number for number in numbers if role == "parent" and _words(columns[number]) & _ID_WORDS]
             by_role[role] = coded or bare or numbers
-            if len(by_role[role]) > 1:
+            if len(by_role[role]) > 1 and role != "examples":
                 raise InputError(
                     f"{name} has several columns that could be the {role}: "
                     f"{format_list([quote(columns[number]) for number in numbers])}. "

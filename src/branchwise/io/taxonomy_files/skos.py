@@ -35,6 +35,12 @@ def skos_taxonomy(path: Path) -> Taxonomy:
         for concept in subjects
     )
     concepts = {uri: Concept(name, uri, definition) for name, uri, definition in named}
+    for subject in subjects:
+        language = _language_rank(min(graph.objects(subject, SKOS.prefLabel), key=_language_rank, default=""))[1]
+        others = (*graph.objects(subject, SKOS.altLabel), *graph.objects(subject, SKOS.example))
+        concepts[str(subject)].examples = tuple(
+            sorted(tidy(str(other)) for other in others if _language_rank(other)[1] in {language, ""})
+        )
     for child, parent in sorted(edges):
         concepts[str(child)].parents.append(str(parent))
     return unfold_concepts(str(path), concepts)

@@ -37,6 +37,13 @@ class Destination:
         check_new_file(path, overwrite, *inputs)
         return cls(path, form or extension)
 
+    def write_dicts(self, records: Sequence[dict[str, Any]], types: Sequence[Any]) -> None:
+        """In any format. The records all have the same keys."""
+        if self.format == "jsonl":
+            self.write_records(records)
+        else:
+            self.write_table(list(records[0]), types, (list(record.values()) for record in records))
+
     def write_records(self, records: Iterable[dict[str, Any]]) -> None:
         with self._text() as file:
             write_json_lines(file, records)

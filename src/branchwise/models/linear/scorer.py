@@ -47,7 +47,7 @@ class LinearScorer(Scorer):
     def create(cls, settings: Settings, context: FitContext) -> Self:
         space = context.training.targets.space
         cost = 1.0 if space.multi_path else min(2.0, max(0.5, round(len(context.training) / _ROWS_PER_COST, 1)))
-        settings = settings.with_defaults(c=cost, char_ngrams=are_short(context.training.texts))
+        settings = settings.with_defaults(c=cost, char_ngrams=are_short(context.sample_texts))
         corpus = context.training.with_node_names() if settings.node_names else context.training
         return cls._fit(settings, context, corpus, Tfidf.fit(corpus.texts, bool(settings.char_ngrams)))
 

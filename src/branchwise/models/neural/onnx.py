@@ -13,6 +13,7 @@ import psutil
 from branchwise.encoders.settings import EncoderSettings
 from branchwise.encoders.tokens import TokenReader, pad_tokens
 from branchwise.labels.space import LabelSpace
+from branchwise.models.neural.spelling_match import SpellingMatch
 from branchwise.models.scorer import FitContext, Scorer
 
 INPUTS, OUTPUT = ("ids", "mask"), "scores"
@@ -26,7 +27,10 @@ class OnnxScorer(Scorer):
 
     runtime = "onnx"
 
-    def __init__(self, settings: Any, space: LabelSpace, reader: TokenReader, graph: bytes) -> None:
+    def __init__(
+        self, settings: Any, space: LabelSpace, reader: TokenReader, graph: bytes, spelling: SpellingMatch | None
+    ) -> None:
+        self.spelling = spelling
         self.settings, self.space, self.reader, self.graph = settings, space, reader, graph
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
@@ -43,11 +47,13 @@ class OnnxScorer(Scorer):
     @classmethod
     def load(cls, folder: Path, settings: Any, space: LabelSpace, device: str) -> Self:
         reader = TokenReader.load(folder, settings.max_len, framed=isinstance(settings, EncoderSettings))
-        return cls(settings, space, reader, (folder / _FILE).read_bytes())
+        return cls(settings, space, reader, (folder / _FILE).read_bytes(), SpellingMatch.load(folder, space))
 
     def save(self, folder: Path) -> None:
         self.reader.save(folder)
         (folder / _FILE).write_bytes(self.graph)
+        if self.spelling:
+            self.spelling.save(folder)
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:
         tokens, scores = self.reader.ids(texts), np.empty((len(texts), len(self.space.tree)), dtype=np.float32)
@@ -57,7 +63,7 @@ class OnnxScorer(Scorer):
 
         batches = _even_batches(np.array([len(ids) for ids in tokens]), self._threads)
         list((self._pool.map if len(batches) > 1 else map)(fill, batches))
-        return scores
+        return self.spelling.finish(texts, scores) if self.spelling else scores
 
     def batch_scores(self, ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
         return self._session.run([OUTPUT], dict(zip(INPUTS, (ids, mask), strict=True)))[0]

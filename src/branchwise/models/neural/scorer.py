@@ -16,6 +16,7 @@ from branchwise.data.corpus import Corpus
 from branchwise.encoders.devices import explain_out_of_memory
 from branchwise.encoders.tokens import TokenReader, batches_by_length, pad_tokens
 from branchwise.labels.space import LabelSpace
+from branchwise.models.neural.spelling_match import SpellingMatch
 from branchwise.models.scorer import FitContext, Scorer
 
 _STEPS_TO_GO_ON, _EPOCHS_TO_GO_ON = 100, 5
@@ -55,6 +56,7 @@ class NetworkScorer(Scorer):
     """`network` maps token ids and their mask, both (batch, length), to what `node_scores` reads."""
 
     moments: dict[str, Tensor] | None = None  # the optimiser's state, where it is kept
+    spelling: SpellingMatch | None = None  # a step after the network
 
     def __init__(
         self, settings: Any, space: LabelSpace, reader: TokenReader, network: nn.Module, device: torch.device
@@ -78,8 +80,12 @@ class NetworkScorer(Scorer):
         """Figures, on held-out rows, that show whether the network's parts have trained."""
         return {}
 
-    @torch.inference_mode()
     def scores(self, texts: Sequence[str]) -> np.ndarray:
+        scores = self.network_scores(texts)
+        return self.spelling.finish(texts, scores) if self.spelling else scores
+
+    @torch.inference_mode()
+    def network_scores(self, texts: Sequence[str]) -> np.ndarray:
         self.network.eval()
         scores = np.empty((len(texts), len(self.space.tree)), dtype=np.float32)
         with explain_out_of_memory("val_test_minibatch_size", self.settings.val_test_minibatch_size):

@@ -1,6 +1,6 @@
 """Prototypes as a scorer: one pass over the rows, with no gradient steps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -123,6 +123,9 @@ class PrototypeScorer(NetworkScorer):
             scores[fold] = self._score_vectors(self.tensor(vectors[fold] - centre), directions).cpu().numpy()
         self._vectors = None
         return scores
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        return self._embed(list(texts))
 
     def _sum_names(self, rng: np.random.Generator, deadline: Deadline) -> np.ndarray | float:
         names, marks = _describe_nodes(self.space)

@@ -20,7 +20,7 @@ from branchwise.prediction.classifier import Classifier
 from branchwise.support.digests import digest
 from branchwise.support.errors import InputError, format_count
 from branchwise.support.option_names import spell
-from branchwise.support.progress import Deadline, format_duration, log
+from branchwise.support.progress import Deadline, format_duration, log, logging_from
 from branchwise.training.context import RunContext
 from branchwise.training.identity import run_identity
 from branchwise.training.options import TrainOptions, check_train_options
@@ -137,12 +137,8 @@ class Search:
         )
 
     def _train(self, settings: dict[str, Any], after_epoch: Callable[[int, float], None] | None = None) -> Bundle:
-        level = log.level
-        log.setLevel(max(level, logging.WARNING))
-        try:
+        with logging_from(logging.WARNING):
             return run_training(self.dataset, self._trial_options(settings), RunContext(after_epoch=after_epoch))
-        finally:
-            log.setLevel(level)
 
     def _best(self) -> FrozenTrial:
         finished = self.study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])

@@ -1,0 +1,1 @@
+"""Asking a language model about the rows that a model is unsure of."""

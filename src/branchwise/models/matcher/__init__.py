@@ -1,0 +1,1 @@
+"""The matcher: a model from the words of the taxonomy, unlabelled texts, and whatever labels there are."""
