@@ -66,9 +66,8 @@ class _Likeness:
         """Shapes: (old nodes, new nodes). Of everything together, and of the names alone."""
         products = (old[nodes] @ new for _, old, new in self._terms)
         cosines = [product if isinstance(product, np.ndarray) else product.toarray() for product in products]
-        return self._scale * sum(term[0] * cosine for term, cosine in zip(self._terms, cosines, strict=True)), cosines[
-            0
-        ]
+        together = sum(weight * cosine for (weight, _, _), cosine in zip(self._terms, cosines, strict=True))
+        return np.asarray(self._scale * together), cosines[0]
 
 
 def match_trees(old: Taxonomy, new: Taxonomy, rows: Corpus, embed: Embed, count: int) -> tuple[np.ndarray, np.ndarray]:
