@@ -17,7 +17,7 @@ from branchwise.models.scorer import FitContext
 @pytest.mark.parametrize("multi_path", [False, True])
 def test_every_row_trains_and_the_interval_covers_the_accuracy_on_new_rows(tiny, multi_path):
     covered, gaps = [], []
-    for seed in range(5):
+    for seed in range(40):
         model = branchwise.train(*noisy_shop(80, multi_path=multi_path, seed=seed), settings=tiny["prototypes"])
         manifest, figures = model.manifest, model.evaluate(*noisy_shop(1000, multi_path=multi_path, seed=9))
         assert manifest["rows"]["fit"] == manifest["held_out"]["rows"] == 80 and manifest["calibrated"]
@@ -25,7 +25,7 @@ def test_every_row_trains_and_the_interval_covers_the_accuracy_on_new_rows(tiny,
         intervals = {name: manifest["held_out"][f"{name}_interval"] for name in ("path_accuracy", "micro_f1")}
         covered += [low < figures[name] < high < low + 0.35 for name, (low, high) in intervals.items()]
         gaps.append(figures.get("calibration_error", 0))
-    assert sum(covered) >= 8 and np.mean(gaps) < 0.1
+    assert np.mean(covered) >= 4 / 5 and np.mean(gaps) < 0.1
 
 
 def test_under_thirty_rows_the_model_says_that_it_is_not_calibrated(tiny):
